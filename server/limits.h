@@ -1,0 +1,29 @@
+// The sizes that the API promises and enforces. docs/limits.md lists them for users.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mutuals::limits {
+
+inline constexpr size_t kIdBytes = 256;
+inline constexpr size_t kChangesPerWrite = 10'000;
+inline constexpr size_t kPairsPerRead = 10'000;
+inline constexpr size_t kRequestsPerBatch = 1'000;
+inline constexpr size_t kExcludedIds = 10'000;
+
+inline constexpr uint32_t kDefaultSuggestions = 10;
+inline constexpr uint32_t kSuggestions = 1'000;
+inline constexpr uint32_t kNamedMutuals = 100;
+inline constexpr uint32_t kDefaultPageSize = 100;
+inline constexpr uint32_t kPageSize = 10'000;
+
+inline constexpr size_t kFeeds = 1'000;
+inline constexpr size_t kFeedNameBytes = 256;
+inline constexpr size_t kFeedPositionBytes = 1'024;
+
+inline constexpr size_t kRequestBytes = 16 << 20;
+// What gRPC clients accept unless they are told otherwise.
+inline constexpr size_t kReplyBytes = 4 << 20;
+
+}  // namespace mutuals::limits
