@@ -1,0 +1,27 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
+
+add_executable(mutuals
+  main.cc
+
+  client.cc
+  command.cc
+  output.cc
+
+  stats.cc
+)
+mutuals_target(mutuals)
+set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
+# Parsing arguments gains nothing from the optimiser, which takes long over CLI11.
+set_property(SOURCE command.cc PROPERTY COMPILE_OPTIONS -O0)
+target_link_libraries(mutuals PRIVATE
+  PkgConfig::JEMALLOC
+  mutuals_client
+  mutuals_health_proto
+  mutuals_support
+  absl::synchronization
+  CLI11::CLI11
+  nlohmann_json::nlohmann_json
+)

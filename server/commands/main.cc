@@ -1,0 +1,78 @@
+// The `mutuals` executable: picks a subcommand and runs it.
+#include <absl/synchronization/mutex.h>
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <span>
+#include <string_view>
+#include <system_error>
+
+#include "server/commands/commands.h"
+
+namespace mutuals::commands {
+namespace {
+
+struct Command {
+  std::string_view name;
+  absl::Status (*run)(CommandLine&);
+  std::string_view summary;
+};
+
+constexpr Command kCommands[] = {
+    {"stats", Stats, "Describe the graph"},
+};
+
+void PrintUsage(FILE* out) {
+  fmt::print(out, "Exact friend suggestions from a live social graph\n\n");
+  fmt::print(out, "Usage: mutuals COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const Command& command : kCommands) {
+    fmt::print(out, "  {:<12}{}\n", command.name, command.summary);
+  }
+  fmt::print(out,
+             "\n`mutuals COMMAND --help` describes one; `mutuals --version` names this build.\n");
+}
+
+// Output that did not reach its file, as on a full disk, makes the command a failure.
+absl::Status RunAndFlush(const Command& command, CommandLine& line) {
+  try {
+    RETURN_IF_ERROR(command.run(line));
+  } catch (const std::system_error& error) {  // How fmt::print reports a failed write.
+    return absl::UnknownError(error.what());
+  }
+  if (std::fflush(stdout) != 0) return absl::ErrnoToStatus(errno, "cannot write the output");
+  return absl::OkStatus();
+}
+
+int Dispatch(std::span<char*> arguments) {
+  if (arguments.empty()) {
+    PrintUsage(stderr);
+    return kUsageExitStatus;
+  }
+  const std::string_view name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    PrintUsage(stdout);
+    return EXIT_SUCCESS;
+  }
+  if (name == "--version") {
+    fmt::print("mutuals {}\n", MUTUALS_VERSION);
+    return EXIT_SUCCESS;
+  }
+  for (const Command& command : kCommands) {
+    if (command.name != name) continue;
+    CommandLine line(command.name, command.summary, arguments.subspan(1));
+    return line.Finish(RunAndFlush(command, line));
+  }
+  fmt::print(stderr, "mutuals: there is no command {:?} (see `mutuals --help`)\n", name);
+  return kUsageExitStatus;
+}
+
+}  // namespace
+}  // namespace mutuals::commands
+
+int main(int argc, char** argv) {
+  // Debian's Abseil checks every lock for deadlocks, which triples the cost of gRPC's locking.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  return mutuals::commands::Dispatch(std::span(argv, argc).subspan(1));
+}

@@ -1,0 +1,13 @@
+// Reads a small file whole: a certificate, a key or a list of tokens.
+#pragma once
+
+#include <string>
+
+#include "server/status.h"
+
+namespace mutuals {
+
+// Works on pipes too. Refuses a file of more than 4 MiB. Errors name the path, never the content.
+absl::StatusOr<std::string> ReadSmallFile(const std::string& path);
+
+}  // namespace mutuals

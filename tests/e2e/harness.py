@@ -1,0 +1,244 @@
+"""Runs the real executable on loopback and calls it as a client would."""
+import functools
+import os
+import re
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+import pytest
+from google.protobuf import descriptor_pb2, message_factory
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = str(Path(os.environ.get("MUTUALS_BINARY", ROOT / "build/mutuals")).resolve())
+SERVICE = "mutuals.v1.MutualsService"
+HEALTH = "grpc.health.v1.Health"
+# Seconds. Only a hang should reach it, however loaded the machine.
+PATIENCE = 120
+
+
+@functools.cache
+def proto_files():
+    """The API, and gRPC's health and reflection services."""
+    protos = ["mutuals/v1/mutuals.proto", "grpc/health/v1/health.proto",
+              "grpc/reflection/v1alpha/reflection.proto"]
+    with tempfile.NamedTemporaryFile() as out:
+        subprocess.run(["protoc", f"-I{ROOT}/proto", "-I/usr/share/grpc-proto", f"-o{out.name}",
+                        *protos], check=True)
+        return descriptor_pb2.FileDescriptorSet.FromString(Path(out.name).read_bytes()).file
+
+
+@functools.cache
+def messages():
+    """The message classes, by full name."""
+    return message_factory.GetMessages(proto_files())
+
+
+@functools.cache
+def methods(service=SERVICE):
+    """The descriptors of a service's RPCs, by name."""
+    return {method.name: method for file in proto_files() for found in file.service
+            if f"{file.package}.{found.name}" == service for method in found.method}
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def edge(source, target):
+    return {"source": str(source), "target": str(target)}
+
+
+def edges(pairs):
+    """Edge messages from pairs, or from a string such as "a-b b-c"."""
+    if isinstance(pairs, str):
+        pairs = [re.split("[->]", word) for word in pairs.split()]
+    return [edge(*pair) for pair in pairs]
+
+
+def environment(extra=None):
+    """This process's environment without its Mutuals settings and proxies, plus `extra`."""
+    kept = {name: value for name, value in os.environ.items()
+            if not name.startswith("MUTUALS_") and not name.lower().endswith("_proxy")}
+    return kept | (extra or {})
+
+
+def run(*words, env=None, **options):
+    """Runs the executable to its end. `options` go to subprocess.run."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    return subprocess.run([BINARY, *map(str, words)], env=environment(env), timeout=PATIENCE,
+                          **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return result
+
+
+@contextmanager
+def fails(code, *fragments):
+    """Expects an RPC to fail with the named status code and a message holding each fragment."""
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert caught.value.code().name == code, caught.value.details()
+    for fragment in fragments:
+        assert fragment in caught.value.details()
+
+
+class Client:
+    """A connection whose RPCs are methods that take a request's fields: client.GetNode(node="a").
+
+    A client stream takes an iterable of dicts. A server stream returns an iterator.
+    """
+
+    def __init__(self, address, token=None, credentials=None, options=()):
+        # Channels share connections and their back-off unless each has a pool of its own.
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0), *options]
+        self.channel = (grpc.secure_channel(address, credentials, options) if credentials
+                        else grpc.insecure_channel(address, options))
+        self.metadata = [("authorization", f"Bearer {token}")] if token else []
+
+    def call(self, rpc, stream=None, *, of=SERVICE, timeout=PATIENCE, future=False, **fields):
+        method = methods(of)[rpc]
+        request = messages()[method.input_type.lstrip(".")]
+        response = messages()[method.output_type.lstrip(".")]
+        kind = "_".join("stream" if streams else "unary"
+                        for streams in (method.client_streaming, method.server_streaming))
+        stub = getattr(self.channel, kind)(
+            f"/{of}/{rpc}", request.SerializeToString, response.FromString)
+        argument = ((request(**item) for item in stream or ()) if method.client_streaming
+                    else request(**fields))
+        return (stub.future if future else stub)(argument, timeout=timeout, metadata=self.metadata)
+
+    def __getattr__(self, rpc):
+        if rpc not in methods():
+            raise AttributeError(rpc)
+        return functools.partial(self.call, rpc)
+
+    def health(self, service=""):
+        """The standard health service's answer, such as "SERVING"."""
+        reply = self.call("Check", of=HEALTH, service=service)
+        return reply.ServingStatus.Name(reply.status)
+
+    def add(self, pairs):
+        """Adds any number of edges, given as edges() takes them."""
+        items = edges(pairs)
+        return self.ImportEdges({"edges": items[start:start + 10_000]}
+                                for start in range(0, len(items), 10_000))
+
+    def suggested(self, node, **fields):
+        """The ids offered to a node, in order."""
+        return [item.node for item in self.SuggestFriends(node=node, **fields).suggestions]
+
+
+class StartupError(Exception):
+    """The server exited instead of serving. The message is its log."""
+
+
+class Server:
+    """One `mutuals serve` process, which also has the methods of a Client connected to it.
+
+    It stores its graph under `directory` unless `flags` name a store. `token` and `credentials`
+    are the client's, and `popen` goes to subprocess.Popen.
+    """
+
+    def __init__(self, directory, *flags, env=None, token=None, credentials=None, **popen):
+        directory.mkdir(parents=True, exist_ok=True)
+        self.data_dir, self.log_path = directory / "data", directory / "log"
+        self.flags = [str(flag) for flag in flags]
+        if not {"--in-memory", "--postgres", "--data-dir"} & set(self.flags):
+            self.flags += ["--data-dir", str(self.data_dir)]
+        self.env, self.token, self.credentials, self.popen = env, token, credentials, popen
+        self.process = self.client = None
+
+    def __getattr__(self, name):
+        return getattr(self.client, name)
+
+    def launch(self):
+        """Starts the process on fresh ports, without waiting for it."""
+        self.address, self.metrics_address = free_address(), free_address()
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                [BINARY, "serve", "--listen", self.address,
+                 "--metrics-listen", self.metrics_address, *self.flags],
+                stdout=log, stderr=log, env=environment(self.env), **self.popen)
+
+    def start(self):
+        """Starts the process and waits until it is serving."""
+        self.launch()
+        wait_until(self._is_serving)
+        return self
+
+    def _is_serving(self):
+        if self.process.poll() is not None:
+            # Another process can take a port between free_address() and the server's bind.
+            if "in use" not in self.log() or not re.search(
+                    f"{self.address}|{self.metrics_address}", self.log()):
+                raise StartupError(self.log())
+            self.launch()
+        self.client = self.connect(token=self.token, credentials=self.credentials)
+        try:
+            return self.client.health() == "SERVING"
+        except grpc.RpcError:
+            self.client.channel.close()
+            return False
+
+    def connect(self, **options):
+        """Another Client, on a connection of its own."""
+        return Client(self.address, **options)
+
+    def stop(self, how=signal.SIGTERM):
+        """Signals the process and returns its exit status."""
+        self.process.send_signal(how)
+        status = self.process.wait(PATIENCE)
+        if self.client:
+            self.client.channel.close()
+        return status
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def restart(self, kill=False):
+        if kill:
+            self.kill()
+        else:
+            assert self.stop() == 0, self.log()
+        return self.start()
+
+    def log(self):
+        """What the current process has printed."""
+        return self.log_path.read_text(errors="replace")
+
+    def cli(self, command, *words, **options):
+        """Runs a command against this server, whatever its outcome."""
+        return run(command, "--server", self.address, *words, **options)
+
+    def output(self, *words, **options):
+        """Runs a command that must succeed, and returns what it printed."""
+        done = self.cli(*words, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def metrics_text(self):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://{self.metrics_address}/metrics", timeout=PATIENCE) as page:
+            return page.read().decode()
+
+    def metric(self, name, **labels):
+        """The sum of the series that have this name and these labels. There must be one."""
+        samples = re.findall(rf"^{name}(?:{{(.*)}})? (\S+)$", self.metrics_text(), re.MULTILINE)
+        values = [float(value) for found, value in samples
+                  if labels.items() <= dict(re.findall(r'(\w+)="(.*?)"', found)).items()]
+        assert values, f"no series {name} with {labels}"
+        return sum(values)
