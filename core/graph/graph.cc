@@ -1,0 +1,226 @@
+#include "core/graph/graph.h"
+
+#include <algorithm>
+#include <array>
+
+namespace mutuals::graph {
+namespace {
+
+// A change misses the cache several times in a row. Taking this many changes through each step
+// together lets their misses overlap.
+constexpr size_t kPrefetchGroup = 32;
+
+bool NamesPair(const Change& change) {
+  return change.action == Change::Action::kLink || change.action == Change::Action::kUnlink;
+}
+
+}  // namespace
+
+Graph::~Graph() {
+  for (SetTable& table : tables_.sets) {
+    for (Node node = 0; node < tables_.ids.limit(); ++node) {
+      Draft discarded(draft_->version());
+      NodeSet set = table.Read(node, draft_->version());
+      NodeSetEditor(set, NodeSet(), 0, discarded).Clear();
+    }
+  }
+}
+
+size_t Graph::Apply(std::span<const Change> changes) {
+  size_t changed = 0;
+  std::array<Key, 2 * kPrefetchGroup> keys;
+  for (size_t start = 0; start < changes.size(); start += kPrefetchGroup) {
+    const auto group = changes.subspan(start, std::min(kPrefetchGroup, changes.size() - start));
+    for (size_t i = 0; i < group.size(); ++i) {
+      keys[2 * i] = {group[i].source, IdTable::Hash(group[i].source)};
+      keys[2 * i + 1] =
+          NamesPair(group[i]) ? Key{group[i].target, IdTable::Hash(group[i].target)} : keys[2 * i];
+    }
+    Prefetch(std::span(keys).first(2 * group.size()));
+    for (size_t i = 0; i < group.size(); ++i) {
+      changed += ApplyOne(group[i], keys[2 * i], keys[2 * i + 1]);
+    }
+  }
+  return changed;
+}
+
+void Graph::Prefetch(std::span<const Key> keys) const {
+  const IdTable& table = *tables_.ids.table();
+  for (const Key& key : keys) table.Prefetch(key.hash);
+
+  std::array<std::optional<Node>, 2 * kPrefetchGroup> nodes;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    nodes[i] = table.Find(keys[i].hash, [](Node /*likely*/) { return true; });
+    if (!nodes[i]) continue;
+    tables_.ids.Prefetch(*nodes[i]);
+    tables_.of(Relation::kEdge, Direction::kOutgoing).Prefetch(*nodes[i]);
+    tables_.of(Relation::kEdge, Direction::kIncoming).Prefetch(*nodes[i]);
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (nodes[i]) (i % 2 == 0 ? Out(*nodes[i]) : In(*nodes[i])).Prefetch();
+  }
+}
+
+bool Graph::ApplyOne(const Change& change, Key source, Key target) {
+  const auto find = [&](Key key) { return tables_.ids.Find(key.id, key.hash); };
+  switch (change.action) {
+    case Change::Action::kLink: {
+      const Node from = Intern(source);
+      return Link(change.relation, from, Intern(target));
+    }
+    case Change::Action::kUnlink: {
+      const auto from = find(source);
+      const auto to = find(target);
+      return from && to && Unlink(change.relation, *from, *to);
+    }
+    case Change::Action::kSetVisibility: {
+      const Node node = Intern(source);
+      const Visibility old = VisibilityOf(In(node));
+      return SetVisibility(node, {change.suggestible.value_or(old.suggestible),
+                                  change.usable_as_mutual.value_or(old.usable_as_mutual)});
+    }
+    case Change::Action::kDeleteNode: {
+      const auto node = find(source);
+      return node && (In(*node).tag() & kInUse) != 0 && DeleteNode(*node);
+    }
+  }
+  return false;
+}
+
+bool Graph::Link(Relation relation, Node source, Node target) {
+  if (Linked(relation, source, target)) return false;
+  if (relation == Relation::kEdge) CountEdge(source, target, +1);
+  EditSet(tables_.of(relation, Direction::kOutgoing), source,
+          [&](NodeSetEditor set) { set.Insert(target); });
+  EditSet(tables_.of(relation, Direction::kIncoming), target,
+          [&](NodeSetEditor set) { set.Insert(source); });
+  ++counts_.of(relation);
+  return true;
+}
+
+bool Graph::Unlink(Relation relation, Node source, Node target) {
+  if (!Linked(relation, source, target)) return false;
+  EditSet(tables_.of(relation, Direction::kOutgoing), source,
+          [&](NodeSetEditor set) { set.Erase(target); });
+  EditSet(tables_.of(relation, Direction::kIncoming), target,
+          [&](NodeSetEditor set) { set.Erase(source); });
+  if (relation == Relation::kEdge) CountEdge(source, target, -1);
+  --counts_.of(relation);
+  for (const Node node : {source, target}) {
+    if (In(node).empty()) maybe_unused_.push_back(node);
+  }
+  return true;
+}
+
+bool Graph::SetVisibility(Node node, Visibility visibility) {
+  maybe_unused_.push_back(node);
+  if (visibility == VisibilityOf(In(node))) return false;
+  SetTag(Direction::kIncoming, node, FlagsFor(visibility));
+  return true;
+}
+
+bool Graph::DeleteNode(Node node) {
+  bool changed = SetVisibility(node, Visibility());
+  std::vector<Node> others;
+  for (const Relation relation : kRelations) {
+    for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
+      others.clear();
+      Read(relation, direction, node).ForEach([&](Node other) { others.push_back(other); });
+      for (const Node other : others) {
+        changed |= direction == Direction::kOutgoing ? Unlink(relation, node, other)
+                                                     : Unlink(relation, other, node);
+      }
+    }
+  }
+  return changed;
+}
+
+Node Graph::Intern(Key key) {
+  const auto found = tables_.ids.Find(key.id, key.hash);
+  // A node that was abandoned but is still in some view keeps its id, and so comes back as itself.
+  if (found && (In(*found).tag() & kInUse) != 0) return *found;
+  const Node node = found ? *found : tables_.ids.Add(key.id, key.hash);
+  MarkInUse(node, Visibility());
+  return node;
+}
+
+void Graph::MarkInUse(Node node, Visibility visibility) {
+  for (SetTable& table : tables_.sets) table.GrowTo(node + 1);
+  SetTag(Direction::kIncoming, node, FlagsFor(visibility));
+}
+
+bool Graph::Linked(Relation relation, Node source, Node target) const {
+  const NodeSet targets = Read(relation, Direction::kOutgoing, source);
+  const NodeSet sources = Read(relation, Direction::kIncoming, target);
+  return targets.size() <= sources.size() ? targets.Contains(target) : sources.Contains(source);
+}
+
+// Called while the edge is absent: before it is added, or after it is removed.
+void Graph::CountEdge(Node source, Node target, int delta) {
+  const bool returned = tables_.kind == Kind::kFollows && Linked(Relation::kEdge, target, source);
+  for (const Node node : {source, target}) {
+    if (returned) SetTag(Direction::kOutgoing, node, Out(node).tag() + delta);
+    if (Out(node).empty() && In(node).empty()) counts_.nodes += delta;
+  }
+}
+
+void Graph::SetTag(Direction direction, Node node, uint32_t tag) {
+  tables_.of(Relation::kEdge, direction)
+      .Write(node, *draft_, [&](NodeSet& set, const NodeSet& /*published*/) { set.set_tag(tag); });
+}
+
+void Graph::AbandonUnusedNodes() {
+  for (const Node node : std::exchange(maybe_unused_, {})) {
+    if (In(node).tag() != kInUse) continue;
+    const auto has_links = [&](Relation relation) {
+      return counts_.of(relation) > 0 && !(Read(relation, Direction::kOutgoing, node).empty() &&
+                                           Read(relation, Direction::kIncoming, node).empty());
+    };
+    if (std::ranges::any_of(kRelations, has_links)) continue;
+    SetTag(Direction::kIncoming, node, 0);
+    if (published_.empty()) {
+      tables_.ids.Remove(node);
+    } else {
+      published_.back().abandoned.push_back(node);
+    }
+  }
+}
+
+std::shared_ptr<const View> Graph::Publish() {
+  AbandonUnusedNodes();
+  const uint64_t version = draft_->version();
+  const std::vector<Node> changed = tables_.of(Relation::kEdge, Direction::kIncoming).TakeChanged();
+  for (SetTable& table : tables_.sets) table.TakeChanged();
+
+  const Node limit = tables_.ids.limit();
+  Popularity popularity = published_.empty()
+                              ? Popularity::Scan(tables_, version, limit)
+                              : published_.back().view.popularity().Next(changed, limit, *draft_);
+  auto finished = std::exchange(draft_, std::make_unique<Draft>(version + 1));
+  if (!published_.empty()) {
+    finished->Charge(sizeof(Published));
+    retained_bytes_ += finished->bytes();
+    published_.back().successor = std::move(finished);
+  }
+  Published& latest =
+      published_.emplace_back(View(tables_, version, counts_, std::move(popularity)));
+  Reclaim();
+  return {&latest.view,
+          [&latest](const View*) { latest.ended.store(true, std::memory_order_release); }};
+}
+
+void Graph::Reclaim() {
+  const SetTable& flags = tables_.of(Relation::kEdge, Direction::kIncoming);
+  while (published_.size() > 1 && published_.front().ended.load(std::memory_order_acquire)) {
+    const Published& oldest = published_.front();
+    for (const Node node : oldest.abandoned) {
+      const bool came_back =
+          flags.ReadStamped(node, draft_->version()).version != oldest.successor->version();
+      if (!came_back) tables_.ids.Remove(node);
+    }
+    retained_bytes_ -= oldest.successor->bytes();
+    published_.pop_front();
+  }
+}
+
+}  // namespace mutuals::graph

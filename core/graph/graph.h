@@ -1,0 +1,105 @@
+// A mutable social graph whose readers never wait for its writer, nor its writer for them.
+//
+// The writer applies changes to a draft, then publishes the draft as a View. The invariants:
+//
+//  1. A view never changes. Rows are versioned (set_table.h), and the lists that they point to are
+//     appended to or copied in small pieces, never overwritten (node_set.h). Degrees are the sizes
+//     of those lists, so they are versioned too.
+//  2. What a draft replaces is freed only once every view older than that draft has ended.
+//  3. Likewise a node's number is reused only once no view has the node.
+//
+// So a slow reader costs memory, which retained_bytes() reports, and nothing else.
+//
+// Threading: one thread at a time calls a Graph. Views may be read and dropped on any thread, and
+// must all end before the graph does.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/graph/draft.h"
+#include "core/graph/node.h"
+#include "core/graph/node_set_editor.h"
+#include "core/graph/tables.h"
+#include "core/graph/view.h"
+
+namespace mutuals::graph {
+
+class Graph {
+ public:
+  explicit Graph(Kind kind) : tables_(kind) {}
+  ~Graph();
+
+  // Applies `changes` in order and returns how many had an effect. No view sees them yet.
+  size_t Apply(std::span<const Change> changes);
+
+  // Makes all that was applied visible at once.
+  std::shared_ptr<const View> Publish();
+
+  // Frees what no view needs any more. Publish does so too; an idle writer calls it now and then.
+  void Reclaim();
+
+  // About how much memory is held only for views that are not the latest.
+  size_t retained_bytes() const { return retained_bytes_; }
+
+ private:
+  friend class Loader;
+
+  // An id with its hash, which is worked out early so that its slot can be prefetched.
+  struct Key {
+    std::string_view id;
+    uint32_t hash;
+  };
+
+  struct Published {
+    explicit Published(View published) : view(std::move(published)) {}
+
+    const View view;
+    std::atomic<bool> ended = false;
+    // The draft that came next, and the nodes that it left unused.
+    std::unique_ptr<Draft> successor;
+    std::vector<Node> abandoned;
+  };
+
+  void Prefetch(std::span<const Key> keys) const;
+  bool ApplyOne(const Change& change, Key source, Key target);
+  bool Link(Relation relation, Node source, Node target);
+  bool Unlink(Relation relation, Node source, Node target);
+  bool SetVisibility(Node node, Visibility visibility);
+  bool DeleteNode(Node node);
+
+  Node Intern(Key key);
+  void MarkInUse(Node node, Visibility visibility);
+  bool Linked(Relation relation, Node source, Node target) const;
+  void CountEdge(Node source, Node target, int delta);
+  void AbandonUnusedNodes();
+
+  NodeSet Read(Relation relation, Direction direction, Node node) const {
+    return tables_.of(relation, direction).Read(node, draft_->version());
+  }
+  NodeSet Out(Node node) const { return Read(Relation::kEdge, Direction::kOutgoing, node); }
+  NodeSet In(Node node) const { return Read(Relation::kEdge, Direction::kIncoming, node); }
+  void SetTag(Direction direction, Node node, uint32_t tag);
+
+  // Calls `edit` with a NodeSetEditor.
+  template <typename Edit>
+  void EditSet(SetTable& table, Node node, Edit&& edit) {
+    table.Write(node, *draft_, [&](NodeSet& set, const NodeSet& published) {
+      edit(NodeSetEditor(set, published, tables_.ids.limit(), *draft_));
+    });
+  }
+
+  Tables tables_;
+  Counts counts_;
+  std::unique_ptr<Draft> draft_ = std::make_unique<Draft>(0);
+  // Those that the draft may have left with nothing that names them.
+  std::vector<Node> maybe_unused_;
+  // Oldest first. The last is the latest.
+  std::deque<Published> published_;
+  size_t retained_bytes_ = 0;
+};
+
+}  // namespace mutuals::graph

@@ -1,0 +1,69 @@
+#include "core/graph/loader.h"
+
+namespace mutuals::graph {
+namespace {
+
+uint64_t Fingerprint(Node source, Node target) {
+  const uint64_t mixed = (uint64_t{source} << 32 | target) * 0x9E3779B97F4A7C15;
+  return mixed ^ (mixed >> 32);
+}
+
+}  // namespace
+
+Loader::Loader(Kind kind, Node node_limit)
+    : graph_(std::make_unique<Graph>(kind)), added_(node_limit) {
+  graph_->tables_.ids.Reserve(node_limit);
+}
+
+bool Loader::AddNode(Node node, std::string_view id, Visibility visibility) {
+  Ids& ids = graph_->tables_.ids;
+  const uint32_t hash = IdTable::Hash(id);
+  if (node >= added_.size() || node < ids.limit() || id.empty() || ids.Find(id, hash)) return false;
+  ids.SkipTo(node);
+  graph_->MarkInUse(ids.Add(id, hash), visibility);
+  added_[node] = true;
+  return true;
+}
+
+bool Loader::SetList(Relation relation, Direction direction, Node owner,
+                     std::span<const Node> members) {
+  const auto added = [&](Node node) { return node < added_.size() && added_[node]; };
+  if (!added(owner) || !graph_->Read(relation, direction, owner).empty()) return false;
+
+  const bool friendships = relation == Relation::kEdge && graph_->tables_.kind == Kind::kFriends;
+  uint64_t outgoing_count = 0;
+  for (size_t i = 0; i < members.size(); ++i) {
+    const Node member = members[i];
+    if (!added(member) || member == owner || (i > 0 && member <= members[i - 1])) return false;
+    const bool outgoing = friendships ? owner < member : direction == Direction::kOutgoing;
+    imbalance_ += outgoing ? Fingerprint(owner, member) : -Fingerprint(member, owner);
+    outgoing_count += outgoing;
+  }
+  graph_->counts_.of(relation) += outgoing_count;
+  graph_->EditSet(graph_->tables_.of(relation, direction), owner,
+                  [&](NodeSetEditor set) { set.Assign(members); });
+  return true;
+}
+
+std::unique_ptr<Graph> Loader::Finish() && {
+  if (imbalance_ != 0) return nullptr;
+  for (Node node = 0; node < graph_->tables_.ids.limit(); ++node) {
+    graph_->counts_.nodes += !graph_->Out(node).empty() || !graph_->In(node).empty();
+  }
+  if (graph_->tables_.kind == Kind::kFollows) CountReturnedFollows();
+  return std::move(graph_);
+}
+
+void Loader::CountReturnedFollows() {
+  std::vector<bool> followed(added_.size());
+  for (Node node = 0; node < graph_->tables_.ids.limit(); ++node) {
+    const NodeSet out = graph_->Out(node);
+    uint32_t returned = 0;
+    out.ForEach([&](Node other) { followed[other] = true; });
+    graph_->In(node).ForEach([&](Node other) { returned += followed[other]; });
+    out.ForEach([&](Node other) { followed[other] = false; });
+    graph_->SetTag(Direction::kOutgoing, node, returned);
+  }
+}
+
+}  // namespace mutuals::graph

@@ -1,0 +1,40 @@
+// Builds a Graph from whole lists, as a snapshot holds them. That is many times faster than
+// applying the same edges one by one, because memory is written in order.
+//
+// Add every node, then set each list once, from both of its ends. A step returns false if its
+// input cannot be part of a graph; the loader must then be dropped.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/graph/graph.h"
+
+namespace mutuals::graph {
+
+class Loader {
+ public:
+  // Every node will be below `node_limit`, which is at most kMaxNodes.
+  Loader(Kind kind, Node node_limit);
+
+  // Numbers must rise, and may have gaps.
+  [[nodiscard]] bool AddNode(Node node, std::string_view id, Visibility visibility);
+
+  // `members` must rise. Friendships are all outgoing.
+  [[nodiscard]] bool SetList(Relation relation, Direction direction, Node owner,
+                             std::span<const Node> members);
+
+  // Null if the lists of the two directions disagree.
+  std::unique_ptr<Graph> Finish() &&;
+
+ private:
+  void CountReturnedFollows();
+
+  std::unique_ptr<Graph> graph_;
+  std::vector<bool> added_;
+  // Each pair adds to this from one end and takes the same away from the other.
+  uint64_t imbalance_ = 0;
+};
+
+}  // namespace mutuals::graph

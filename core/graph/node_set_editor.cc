@@ -1,0 +1,208 @@
+#include "core/graph/node_set_editor.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace mutuals::graph {
+namespace {
+
+// A set gets a bitmap once it holds this share of all nodes, where the bitmap is eight times the
+// size of the list. Few sets in a large graph do, and they carry most of its two-hop paths.
+constexpr uint64_t kBitmapShare = 256;
+// Shorter lists are scanned faster than a bitmap can be set up.
+constexpr uint64_t kMinBitmapSize = 128;
+
+// A run's capacity follows from its size, so it is not stored: 4, 8, 16, 24, 32, 48, 64, 96...
+uint32_t CapacityFor(uint32_t size) {
+  if (size <= 16) return size == 0 ? 0 : std::max(4U, std::bit_ceil(size));
+  const uint32_t power = std::bit_ceil(size);
+  return size <= power / 4 * 3 ? power / 4 * 3 : power;
+}
+
+// A copy of `members` with room for `room` of them.
+Run NewRun(std::span<const Node> members, uint32_t room, Node lowest) {
+  Node* copy = room == 0 ? nullptr : new Node[CapacityFor(room)];
+  std::ranges::copy(members, copy);
+  return {copy, static_cast<uint32_t>(members.size()), true, lowest};
+}
+
+void RetireRun(const Run& run, Draft& draft) {
+  if (run.members != nullptr) draft.RetireArray(run.members, CapacityFor(run.size));
+}
+
+void Reallocate(Run& run, uint32_t room, Draft& draft) {
+  RetireRun(run, draft);
+  run = NewRun(run.span(), room, run.lowest);
+}
+
+void Append(Run& run, Node node, Draft& draft) {
+  if (run.size == CapacityFor(run.size)) Reallocate(run, run.size + 1, draft);
+  run.members[run.size++] = node;
+}
+
+void Remove(Run& run, Node node, Draft& draft) {
+  const size_t index = Find(run.span(), node);
+  const Node last = run.members[--run.size];
+  if (!run.fresh || run.size == CapacityFor(run.size)) Reallocate(run, run.size, draft);
+  if (index < run.size) run.members[index] = last;
+}
+
+void RetireDirectory(const Directory& directory, Draft& draft) {
+  draft.Retire(&directory, sizeof(Directory) + directory.runs.size() * sizeof(Run) +
+                               directory.pages.size() * sizeof(void*));
+}
+
+}  // namespace
+
+void NodeSetEditor::Insert(Node node) {
+  if (!set_.wide_ && set_.size_ < kMaxRunSize && !DeservesBitmap(set_.size_ + 1)) {
+    Run run = OnlyRun();
+    Append(run, node, draft_);
+    set_.data_ = run.members;
+    ++set_.size_;
+    return;
+  }
+  Directory& directory = EditDirectory();
+  size_t index = directory.RunFor(node);
+  if (directory.runs[index].size == kMaxRunSize) {
+    Split(directory, index);
+    index = directory.RunFor(node);
+  }
+  Append(directory.runs[index], node, draft_);
+  ++set_.size_;
+  if (!directory.pages.empty()) {
+    FlipBit(directory, node);
+  } else if (DeservesBitmap(set_.size_)) {
+    AddBitmap(directory);
+  }
+}
+
+void NodeSetEditor::Erase(Node node) {
+  if (!set_.wide_) {
+    Run run = OnlyRun();
+    Remove(run, node, draft_);
+    set_.data_ = run.members;
+    --set_.size_;
+    return;
+  }
+  Directory& directory = EditDirectory();
+  const size_t index = directory.RunFor(node);
+  Remove(directory.runs[index], node, draft_);
+  MergeIfShort(directory, index);
+  --set_.size_;
+  if (!directory.pages.empty()) FlipBit(directory, node);
+  if (directory.pages.empty() && directory.runs.size() == 1) {
+    RetireDirectory(directory, draft_);
+    // A copy, because the run may be shared, and a narrow set has no flag to say so.
+    Run run = directory.runs.front();
+    Reallocate(run, run.size, draft_);
+    set_.data_ = run.members;
+    set_.wide_ = false;
+  }
+}
+
+void NodeSetEditor::Clear() {
+  if (set_.wide_) {
+    Directory& directory = EditDirectory();
+    for (const Run& run : directory.runs) RetireRun(run, draft_);
+    DropBitmap(directory);
+    RetireDirectory(directory, draft_);
+  } else {
+    RetireRun(OnlyRun(), draft_);
+  }
+  set_.data_ = nullptr;
+  set_.size_ = 0;
+  set_.wide_ = false;
+}
+
+void NodeSetEditor::Assign(std::span<const Node> members) {
+  const auto first = members.first(std::min<size_t>(members.size(), kMaxRunSize));
+  set_.data_ = NewRun(first, first.size(), 0).members;
+  set_.size_ = first.size();
+  if (members.size() == first.size() && !DeservesBitmap(members.size())) return;
+
+  Directory& directory = EditDirectory();
+  for (size_t start = first.size(); start < members.size(); start += kMaxRunSize) {
+    const auto part = members.subspan(start, std::min<size_t>(members.size() - start, kMaxRunSize));
+    directory.runs.push_back(NewRun(part, part.size(), part.front()));
+  }
+  set_.size_ = members.size();
+  if (DeservesBitmap(members.size())) AddBitmap(directory);
+}
+
+bool NodeSetEditor::DeservesBitmap(uint64_t size) const {
+  return size >= kMinBitmapSize && size * kBitmapShare >= node_limit_;
+}
+
+Run NodeSetEditor::OnlyRun() const {
+  return {static_cast<Node*>(set_.data_), set_.size_, !shared(), 0};
+}
+
+Directory& NodeSetEditor::EditDirectory() {
+  if (!set_.wide_) {
+    set_.data_ = new Directory{.runs = {OnlyRun()}};
+    set_.wide_ = true;
+  } else if (shared()) {
+    RetireDirectory(set_.directory(), draft_);
+    auto* copy = new Directory(set_.directory());
+    for (Run& run : copy->runs) run.fresh = false;
+    set_.data_ = copy;
+  }
+  auto& directory = *static_cast<Directory*>(set_.data_);
+  // The set has shrunk or the graph has grown. The margin stops a set at the threshold from
+  // rebuilding its bitmap on every write.
+  if (!DeservesBitmap(uint64_t{set_.size_} * 5 / 4)) DropBitmap(directory);
+  return directory;
+}
+
+void NodeSetEditor::Split(Directory& directory, size_t index) {
+  Run& run = directory.runs[index];
+  std::array<Node, kMaxRunSize> members;
+  std::ranges::copy(run.span(), members.begin());
+  constexpr uint32_t kHalf = kMaxRunSize / 2;
+  std::ranges::nth_element(members, members.begin() + kHalf);
+
+  RetireRun(run, draft_);
+  run = NewRun(std::span(members).first(kHalf), kHalf, run.lowest);
+  directory.runs.insert(directory.runs.begin() + index + 1,
+                        NewRun(std::span(members).last(kHalf), kHalf, members[kHalf]));
+}
+
+void NodeSetEditor::MergeIfShort(Directory& directory, size_t index) {
+  if (directory.runs.size() == 1) return;
+  const size_t left_index = index == 0 ? 0 : index - 1;
+  Run& left = directory.runs[left_index];
+  const Run& right = directory.runs[left_index + 1];
+  const uint32_t size = left.size + right.size;
+  if (size > kMaxRunSize / 2 && directory.runs[index].size > 0) return;
+
+  Reallocate(left, size, draft_);
+  std::ranges::copy(right.span(), left.members + left.size);
+  left.size = size;
+  RetireRun(right, draft_);
+  directory.runs.erase(directory.runs.begin() + left_index + 1);
+}
+
+void NodeSetEditor::FlipBit(Directory& directory, Node node) {
+  const size_t index = node / BitmapPage::kNodes;
+  if (index >= directory.pages.size()) directory.pages.resize(index + 1, &kEmptyPage);
+  const BitmapPage*& page = directory.pages[index];
+  if (page == &kEmptyPage || page == &published_.bitmap().page(index)) {
+    if (page != &kEmptyPage) draft_.Retire(page);
+    page = new BitmapPage(*page);
+  }
+  const_cast<BitmapPage*>(page)->words[node % BitmapPage::kNodes / 64] ^= uint64_t{1} << node % 64;
+}
+
+void NodeSetEditor::AddBitmap(Directory& directory) {
+  set_.ForEach([&](Node node) { FlipBit(directory, node); });
+}
+
+void NodeSetEditor::DropBitmap(Directory& directory) {
+  for (const BitmapPage* page : directory.pages) {
+    if (page != &kEmptyPage) draft_.Retire(page);
+  }
+  directory.pages.clear();
+}
+
+}  // namespace mutuals::graph

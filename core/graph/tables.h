@@ -1,0 +1,56 @@
+// The arrays that a Graph writes and its Views read.
+//
+// Each relation has a table for each direction, 32 bytes a node. A friendship is its own reverse,
+// so a friends graph uses one table for both. The tables of blocks and dismissals take memory only
+// in the pages of nodes that have any.
+#pragma once
+
+#include <array>
+
+#include "core/graph/ids.h"
+#include "core/graph/node.h"
+#include "core/graph/set_table.h"
+
+namespace mutuals::graph {
+
+// The tag of a node's incoming edges holds these flags, so that one cache line tells a query all it
+// needs to know about a candidate. In a follows graph, the tag of a node's outgoing edges counts
+// the follows that are returned.
+enum Flag : uint32_t {
+  // The number stands for an id: one with an edge, a block, a dismissal or a visibility setting.
+  kInUse = 1,
+  kNotSuggestible = 2,
+  kNotUsableAsMutual = 4,
+};
+
+inline uint32_t FlagsFor(Visibility visibility) {
+  return kInUse | (visibility.suggestible ? 0U : kNotSuggestible) |
+         (visibility.usable_as_mutual ? 0U : kNotUsableAsMutual);
+}
+
+inline Visibility VisibilityOf(const NodeSet& incoming) {
+  return {(incoming.tag() & kNotSuggestible) == 0, (incoming.tag() & kNotUsableAsMutual) == 0};
+}
+
+struct Tables {
+  explicit Tables(Kind graph_kind) : kind(graph_kind) {}
+
+  size_t IndexOf(Relation relation, Direction direction) const {
+    const bool symmetric = relation == Relation::kEdge && kind == Kind::kFriends;
+    return static_cast<size_t>(relation) * 2 + (direction == Direction::kIncoming && !symmetric);
+  }
+  SetTable& of(Relation relation, Direction direction) {
+    return sets[IndexOf(relation, direction)];
+  }
+  const SetTable& of(Relation relation, Direction direction) const {
+    return sets[IndexOf(relation, direction)];
+  }
+
+  const Kind kind;
+  Ids ids;
+  std::array<SetTable, 6> sets = {SetTable(Occupancy::kDense),  SetTable(Occupancy::kDense),
+                                  SetTable(Occupancy::kSparse), SetTable(Occupancy::kSparse),
+                                  SetTable(Occupancy::kSparse), SetTable(Occupancy::kSparse)};
+};
+
+}  // namespace mutuals::graph

@@ -1,0 +1,94 @@
+// The graph as of one version. It never changes, whatever is written meanwhile, and reading it
+// takes no lock. Holding one keeps alive the memory that later writes replace.
+//
+// Threading: any number of threads may read a view. It must not outlive its Graph.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "core/graph/popularity.h"
+#include "core/graph/tables.h"
+
+namespace mutuals::graph {
+
+struct Counts {
+  // Those with an edge.
+  uint64_t nodes = 0;
+  // By Relation. A friendship counts once.
+  std::array<uint64_t, std::size(kRelations)> links{};
+
+  uint64_t of(Relation relation) const { return links[static_cast<size_t>(relation)]; }
+  uint64_t& of(Relation relation) { return links[static_cast<size_t>(relation)]; }
+};
+
+class View {
+ public:
+  View(const Tables& tables, uint64_t version, const Counts& counts, Popularity popularity)
+      : tables_(tables),
+        outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing)),
+        incoming_(tables.of(Relation::kEdge, Direction::kIncoming)),
+        version_(version),
+        node_limit_(tables.ids.limit()),
+        counts_(counts),
+        id_table_(tables.ids.table()),
+        popularity_(std::move(popularity)) {}
+
+  Kind kind() const { return tables_.kind; }
+  uint64_t version() const { return version_; }
+  const Counts& counts() const { return counts_; }
+  // Above every node in use.
+  Node node_limit() const { return node_limit_; }
+
+  // Nothing for an id that has no edge, block, dismissal or visibility setting.
+  std::optional<Node> Find(std::string_view id) const {
+    return id_table_->Find(IdTable::Hash(id), [&](Node node) {
+      return node < node_limit_ && InUse(node) && Id(node) == id;
+    });
+  }
+
+  bool InUse(Node node) const { return (In(node).tag() & kInUse) != 0; }
+  // `node` must be in use.
+  std::string_view Id(Node node) const { return tables_.ids[node]; }
+
+  // Whom `node` follows, and who follows it. In a friends graph both are its friends.
+  NodeSet Out(Node node) const { return outgoing_.Read(node, version_); }
+  NodeSet In(Node node) const { return incoming_.Read(node, version_); }
+
+  NodeSet Links(Node node, Relation relation, Direction direction) const {
+    if (counts_.of(relation) == 0) return {};
+    return tables_.of(relation, direction).Read(node, version_);
+  }
+
+  // Distinct neighbours in either direction.
+  uint32_t Degree(Node node) const {
+    const NodeSet out = Out(node);
+    return kind() == Kind::kFriends ? out.size() : out.size() + In(node).size() - out.tag();
+  }
+  bool Known(Node node) const { return Degree(node) > 0; }
+
+  const Popularity& popularity() const { return popularity_; }
+  // The top `count`, for when popularity() does not go far enough. It reads every node.
+  Popularity ScanPopularity(size_t count) const {
+    return Popularity::Scan(tables_, version_, node_limit_, count);
+  }
+
+  void PrefetchOut(Node node) const { outgoing_.Prefetch(node); }
+  void PrefetchIn(Node node) const { incoming_.Prefetch(node); }
+  void PrefetchId(Node node) const { tables_.ids.Prefetch(node); }
+
+ private:
+  const Tables& tables_;
+  const SetTable& outgoing_;
+  const SetTable& incoming_;
+  const uint64_t version_;
+  const Node node_limit_;
+  const Counts counts_;
+  const std::shared_ptr<const IdTable> id_table_;
+  const Popularity popularity_;
+};
+
+}  // namespace mutuals::graph

@@ -1,0 +1,66 @@
+// Who may be a mutual for a viewer, and who may be suggested. Every read goes through these rules.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "core/graph/view.h"
+#include "core/rank/query.h"
+
+namespace mutuals::rank {
+
+class MutualRule {
+ public:
+  MutualRule(const graph::View& view, Node viewer)
+      : blocked_(view.Links(viewer, graph::Relation::kBlock, graph::Direction::kOutgoing)),
+        blocked_by_(view.Links(viewer, graph::Relation::kBlock, graph::Direction::kIncoming)) {}
+
+  // `incoming` is View::In(node), which carries its visibility.
+  bool Allows(Node node, const graph::NodeSet& incoming) const {
+    return graph::VisibilityOf(incoming).usable_as_mutual &&
+           (blocked_.empty() || !blocked_.Contains(node)) &&
+           (blocked_by_.empty() || !blocked_by_.Contains(node));
+  }
+
+ private:
+  graph::NodeSet blocked_;
+  graph::NodeSet blocked_by_;
+};
+
+// The nodes that one query must not suggest. Those that are suggested to nobody are not listed
+// here; a candidate's own row tells that.
+class Exclusions {
+ public:
+  Exclusions(const graph::View& view, const Query& query)
+      : viewer_(query.viewer), requested_(query.exclude) {
+    if (!viewer_) return;
+    using graph::Direction, graph::Relation;
+    for (const graph::NodeSet& set :
+         {view.Out(*viewer_), view.Links(*viewer_, Relation::kBlock, Direction::kOutgoing),
+          view.Links(*viewer_, Relation::kBlock, Direction::kIncoming),
+          view.Links(*viewer_, Relation::kDismissal, Direction::kOutgoing)}) {
+      if (!set.empty()) sets_.push_back(set);
+    }
+  }
+
+  bool Contains(Node node) const {
+    return node == viewer_ || std::ranges::binary_search(requested_, node) ||
+           std::ranges::any_of(sets_,
+                               [&](const graph::NodeSet& set) { return set.Contains(node); });
+  }
+
+  // A node may come up more than once.
+  template <typename Visit>
+  void ForEach(Visit&& visit) const {
+    if (viewer_) visit(*viewer_);
+    for (const Node node : requested_) visit(node);
+    for (const graph::NodeSet& set : sets_) set.ForEach(visit);
+  }
+
+ private:
+  std::optional<Node> viewer_;
+  std::span<const Node> requested_;
+  absl::InlinedVector<graph::NodeSet, 4> sets_;
+};
+
+}  // namespace mutuals::rank

@@ -1,0 +1,87 @@
+// Chooses hubs whose lists need not be read: MaxScore, from search engines' top-k queries.
+//
+// Once the short lists are counted, the leaders of a sample are completed by probing the hubs'
+// bitmaps. That gives a score that `limit` real candidates have. If the units of some hubs together
+// fall short of it, a node that lies only in their lists cannot be among the best, so those lists
+// can be skipped and only probed for the nodes found elsewhere. The sample and the cost model
+// affect how much is skipped, never the answer.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "core/rank/sieve.h"
+#include "core/rank/tally.h"
+
+namespace mutuals::rank {
+
+struct Pruning {
+  // How many of the last, and so largest, hubs to skip.
+  size_t skipped = 0;
+  // A score that `limit` candidates are known to have.
+  double threshold = 0;
+};
+
+// Leaders lie in many lists, so a few short lists hold most of them.
+inline constexpr size_t kPruningSample = 512;
+
+template <typename Counter, typename Gauge>
+double SampleThreshold(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+  // Zeroing a counter for the moment keeps its node from being taken twice.
+  std::array<Hit, kPruningSample + 1> sample;
+  size_t size = 0;
+  const uint32_t typical = search.paths / search.vias.size();
+  for (const Via& via : tally.added()) {
+    if (via.out.size() > typical || size + via.out.size() > kPruningSample) continue;
+    via.out.ForEach([&](Node node) {
+      sample[size] = {node, std::exchange(tally[node], 0)};
+      size += sample[size].counter != 0;
+    });
+  }
+  for (const Hit hit : std::span(sample).first(size)) tally[hit.node] = hit.counter;
+  if (size < search.query.limit) return 0;
+
+  const auto leaders = std::span(sample).first(std::min<size_t>(size, 2 * search.query.limit));
+  std::ranges::partial_sort(sample.begin(), sample.begin() + leaders.size(), sample.begin() + size,
+                            std::greater(), &Hit::counter);
+  Sieve sieve(search, gauge, search.hubs(), 0);
+  sieve(leaders);
+  return sieve.threshold();
+}
+
+// `tally` holds the plain vias.
+template <typename Counter, typename Gauge>
+Pruning ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+  uint64_t hub_work = 0;
+  for (const Via& hub : search.hubs()) hub_work += tally.WorkToAdd(hub);
+  const Plan::Choice choice = search.query.plan.prune_hubs;
+  if (!Plan::Decide(choice, hub_work > 8 * kPruningSample)) return {};
+
+  Pruning best = {.threshold = SampleThreshold(search, gauge, tally)};
+  uint64_t cutoff = gauge.Needed(best.threshold);
+  double paths = search.paths;
+  double path_units = 0;
+  for (const Via& via : search.vias) path_units += static_cast<double>(via.units) * via.out.size();
+
+  double saved = 0;
+  double best_gain = 0;
+  for (size_t skipped = 1; skipped <= search.hub_count; ++skipped) {
+    const Via& hub = search.vias[search.vias.size() - skipped];
+    if (hub.units >= cutoff) break;
+    cutoff -= hub.units;
+    paths -= hub.out.size();
+    path_units -= static_cast<double>(hub.units) * hub.out.size();
+    saved += tally.WorkToAdd(hub);
+    // A lower cutoff lets more nodes through to be probed. In social graphs, the share of two-hop
+    // nodes that have m mutuals falls off about as the cube of m.
+    const double mutuals = std::max(1.0, cutoff * paths / std::max(path_units, 1.0));
+    const double probes = paths / (mutuals * mutuals * mutuals) * std::min<size_t>(skipped, 3);
+    const double gain = saved - 2 * probes;
+    if (!Plan::Decide(choice, gain > best_gain)) continue;
+    best.skipped = skipped;
+    best_gain = gain;
+  }
+  return best;
+}
+
+}  // namespace mutuals::rank

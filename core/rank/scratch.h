@@ -1,0 +1,50 @@
+// The memory that reads reuse, so that none allocates or clears anything the size of the graph.
+//
+// It grows to at most four bytes a node, plus what the largest query needed. It serves any graph,
+// one read at a time: give each thread its own.
+#pragma once
+
+#include <vector>
+
+#include "core/graph/node_set.h"
+#include "core/graph/reserved_array.h"
+#include "core/rank/query.h"
+
+namespace mutuals::rank {
+
+// A node that the viewer follows and that can be a mutual: the middle of two-hop paths.
+struct Via {
+  graph::NodeSet out;
+  Node node;
+  uint32_t degree;
+  // What a path through it adds to a counter.
+  uint32_t units;
+};
+
+// A node and the value of its counter.
+struct Hit {
+  Node node;
+  uint32_t counter;
+};
+
+class Scratch {
+ public:
+  // One counter for each node below `node_limit`, rounded up to whole bitmap pages. They are all
+  // zero, and must be left so.
+  template <typename Counter>
+  Counter* Counters(Node node_limit) {
+    counters_.MakeUsable((size_t{node_limit} + graph::BitmapPage::kNodes) * sizeof(Counter));
+    return static_cast<Counter*>(counters_.data());
+  }
+
+  std::vector<Via> vias;
+  std::vector<Hit> survivors;
+  std::vector<Weight> weights;
+
+ private:
+  graph::Reservation counters_{
+      (size_t{graph::kMaxNodes} + graph::BitmapPage::kNodes) * sizeof(uint32_t),
+      graph::Occupancy::kDense};
+};
+
+}  // namespace mutuals::rank

@@ -1,0 +1,37 @@
+// What every stage of one query's search shares.
+#pragma once
+
+#include <span>
+
+#include "core/graph/view.h"
+#include "core/rank/meter.h"
+#include "core/rank/privacy.h"
+#include "core/rank/query.h"
+#include "core/rank/scratch.h"
+
+namespace mutuals::rank {
+
+struct Search {
+  // Gathers the vias of `request.viewer`, which must be set.
+  Search(const graph::View& graph_view, const Query& request, Scratch& memory, Meter& work_meter);
+
+  std::span<Via> plain_vias() const { return vias.first(vias.size() - hub_count); }
+  std::span<Via> hubs() const { return vias.last(hub_count); }
+
+  const graph::View& view;
+  const Query& query;
+  Scratch& scratch;
+  Meter& meter;
+  const Exclusions exclusions;
+  // |out(x)|
+  const uint32_t following;
+  // At least 1.
+  const uint32_t min_mutuals;
+  // The hubs, which are the vias that have a bitmap, come last and by rising size.
+  std::span<Via> vias;
+  size_t hub_count = 0;
+  // The sum of the vias' sizes.
+  uint64_t paths = 0;
+};
+
+}  // namespace mutuals::rank
