@@ -8,8 +8,17 @@ add_executable(mutuals
   client.cc
   command.cc
   output.cc
+  read_flags.cc
+  replacement_file.cc
 
+  backup.cc
+  change.cc
+  health.cc
+  inspect.cc
+  mutuals.cc
+  score.cc
   stats.cc
+  suggest.cc
 )
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

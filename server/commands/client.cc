@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 
 #include <algorithm>
 #include <chrono>
@@ -88,6 +87,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
 grpc::ChannelArguments ChannelArguments(const ClientOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveInterval.count());
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Retrying costs a copy of each request, and is left to the commands.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   // A proxy from the environment would carry a plain-text token off this machine.
@@ -108,14 +108,15 @@ absl::StatusOr<Client> Client::ParseAndConnect(CommandLine& line, ClientOptions 
 
   // A failure is reported once, by the command. GRPC_VERBOSITY brings gRPC's own log back.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
-  ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
-  auto channel = grpc::CreateCustomChannel(options.server, credentials, ChannelArguments(options));
-  return Client(std::move(options), std::move(channel));
+  ASSIGN_OR_RETURN(auto credentials, Credentials(options));
+  return Client(std::move(options), std::move(credentials));
 }
 
-Client::Client(ClientOptions options, std::shared_ptr<grpc::Channel> channel)
+Client::Client(ClientOptions options, std::shared_ptr<grpc::ChannelCredentials> credentials)
     : options_(std::move(options)),
-      channel_(std::move(channel)),
+      credentials_(std::move(credentials)),
+      channel_(
+          grpc::CreateCustomChannel(options_.server, credentials_, ChannelArguments(options_))),
       stub_(v1::MutualsService::NewStub(channel_)) {}
 
 std::unique_ptr<grpc::ClientContext> Client::NewStream() const {

@@ -2,6 +2,8 @@
 // used from several threads.
 #pragma once
 
+#include <grpcpp/security/credentials.h>
+
 #include <memory>
 #include <string>
 
@@ -30,6 +32,9 @@ class Client {
   // Binds the connection's flags after the command's own, parses the line, and sets up the channel.
   // Nothing is sent until the first call. `options` holds the defaults.
   static absl::StatusOr<Client> ParseAndConnect(CommandLine& line, ClientOptions options = {});
+
+  // A client with the same settings and a connection of its own.
+  Client WithNewConnection() const { return {options_, credentials_}; }
 
   // Makes a unary call: client.Call(&Client::Stub::GetStats, {}).
   template <typename Request, typename Response>
@@ -65,9 +70,10 @@ class Client {
   absl::Status Explain(const grpc::Status& status) const;
 
  private:
-  Client(ClientOptions options, std::shared_ptr<grpc::Channel> channel);
+  Client(ClientOptions options, std::shared_ptr<grpc::ChannelCredentials> credentials);
 
   ClientOptions options_;
+  std::shared_ptr<grpc::ChannelCredentials> credentials_;
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;
 };

@@ -8,6 +8,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <google/protobuf/stubs/common.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -137,6 +138,14 @@ void CommandLine::Positional(std::string_view name, std::string& value, std::str
 void CommandLine::Positional(std::string_view name, std::optional<std::string>& value,
                              std::string_view help) {
   parser_->AddText(name, " ", HelpText(help, ""), value);
+}
+
+void CommandLine::RequireUtf8(std::string_view name) {
+  Parser::Binding& binding = parser_->bindings.at(std::string(name));
+  binding.expected = "UTF-8 text";
+  binding.set = [set = std::move(binding.set)](const std::string& text) {
+    return google::protobuf::internal::IsStructurallyValidUTF8(text) && set(text);
+  };
 }
 
 void CommandLine::Switch(std::string_view flag, bool& value, std::string_view help) {

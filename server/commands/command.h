@@ -57,6 +57,13 @@ class CommandLine {
   void Positional(std::string_view name, std::string& value, std::string_view help);
   // May be left out, so it goes last.
   void Positional(std::string_view name, std::optional<std::string>& value, std::string_view help);
+  // Requires UTF-8 of a positional or flag that is already bound, as Protobuf does of any string.
+  void RequireUtf8(std::string_view name);
+  // A positional that names a node.
+  void Id(std::string_view name, std::string& value, std::string_view help) {
+    Positional(name, value, help);
+    RequireUtf8(name);
+  }
 
   // `--flag`, `--flag=true` or `--flag=false`.
   void Switch(std::string_view flag, bool& value, std::string_view help);

@@ -5,6 +5,22 @@
 
 namespace mutuals::commands {
 
+absl::Status Suggest(CommandLine& line);
+absl::Status Score(CommandLine& line);
+absl::Status Mutuals(CommandLine& line);
+
+absl::Status Add(CommandLine& line);
+absl::Status Remove(CommandLine& line);
+absl::Status Block(CommandLine& line);
+absl::Status Unblock(CommandLine& line);
+absl::Status Dismiss(CommandLine& line);
+absl::Status Undismiss(CommandLine& line);
+absl::Status Visibility(CommandLine& line);
+absl::Status Delete(CommandLine& line);
+
+absl::Status Inspect(CommandLine& line);
 absl::Status Stats(CommandLine& line);
+absl::Status Health(CommandLine& line);
+absl::Status Backup(CommandLine& line);
 
 }  // namespace mutuals::commands

@@ -21,7 +21,21 @@ struct Command {
 };
 
 constexpr Command kCommands[] = {
+    {"suggest", Suggest, "Suggest friends for a node"},
+    {"score", Score, "Score a pair by every formula"},
+    {"mutuals", Mutuals, "List the mutuals of a pair"},
+    {"add", Add, "Add a friendship or a follow"},
+    {"remove", Remove, "Remove a friendship or a follow"},
+    {"block", Block, "Keep two nodes out of each other's suggestions and mutuals"},
+    {"unblock", Unblock, "Lift a block"},
+    {"dismiss", Dismiss, "Stop suggesting one node to another"},
+    {"undismiss", Undismiss, "Undo a dismissal"},
+    {"visibility", Visibility, "Set whether a node is suggested, or used as a mutual"},
+    {"delete", Delete, "Erase a node and everything that names it"},
+    {"inspect", Inspect, "Describe a node, or list its neighbours, blocks or dismissals"},
     {"stats", Stats, "Describe the graph"},
+    {"health", Health, "Exit with 0 if the server is serving, and 1 if not"},
+    {"backup", Backup, "Save the whole state of a running server to a file"},
 };
 
 void PrintUsage(FILE* out) {

@@ -5,6 +5,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace mutuals::commands {
 namespace {
@@ -32,6 +33,10 @@ std::string OneLine(std::string_view text) {
 
 std::string Counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+std::string FormatScore(double score) {
+  return score == std::floor(score) ? fmt::format("{:.0f}", score) : fmt::format("{:.6g}", score);
 }
 
 void PrintTable(const Table& rows) {

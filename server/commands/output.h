@@ -23,6 +23,11 @@ std::string OneLine(std::string_view text);
 // "1 edge", "1,200 edges".
 std::string Counted(uint64_t count, std::string_view noun);
 
+// Six significant digits, which is how far a score is right; whole numbers in full.
+std::string FormatScore(double score);
+
+inline std::string YesOrNo(bool value) { return value ? "yes" : "no"; }
+
 // Prints the rows in aligned columns. Cells that hold ids must have been through Printable().
 using Table = std::vector<std::vector<std::string>>;
 void PrintTable(const Table& rows);
