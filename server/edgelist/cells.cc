@@ -1,0 +1,76 @@
+#include "server/edgelist/cells.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include <absl/time/time.h>
+
+namespace mutuals::edgelist {
+namespace {
+
+constexpr LazyRE2 kPlainNumber = {R"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)"};
+constexpr LazyRE2 kLocalNumber = {R"([-+]?\d{1,3}([,. \x{A0}\x{202F}]\d{3})+([.,]\d+)?|-?\d+,\d+)"};
+constexpr LazyRE2 kDate = {
+    R"((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d? \pL{3,9} \d{4})([T ].*)?)"};
+constexpr LazyRE2 kMissing = {R"((?i)|-|null|\\N|nan|n/a|<na>|-?inf(inity)?|#[a-z/0]+[!?]|#n/a)"};
+// Three points would make an IPv4 address.
+constexpr LazyRE2 kReformatted = {R"(\d+\.0+|\d(\.\d+)?[eE]\+\d+|[1-9]\d{0,2}(\.\d{3}){1,2}|)"
+                                  R"([1-9]\d{0,2}([, \x{A0}\x{202F}]\d{3})+|[０-９]+)"};
+constexpr LazyRE2 kTotal = {R"((?i)(grand )?totals?:?)"};
+
+// Longer than any 64-bit number with separators, and shorter than a UUID.
+constexpr size_t kLongestDamagedId = 30;
+
+bool Matches(std::string_view cell, const LazyRE2& pattern) {
+  return RE2::FullMatch({cell.data(), cell.size()}, *pattern);
+}
+
+}  // namespace
+
+Shape ShapeOf(std::string_view cell) {
+  if (IsDigits(cell)) return Shape::kNumber;
+  if (Matches(cell, kMissing)) return Shape::kMissing;
+  if (IsPlainNumber(cell) || Matches(cell, kLocalNumber)) return Shape::kNumber;
+  if (Matches(cell, kDate)) return Shape::kDate;
+  return cell.find_first_of("0123456789@") == std::string_view::npos ? Shape::kWord : Shape::kCode;
+}
+
+bool IsPlainNumber(std::string_view cell) { return Matches(cell, kPlainNumber); }
+
+std::optional<std::string_view> SignOfDamage(std::string_view cell) {
+  // Spares the patterns the usual codes: long ones, and those like u17.
+  if (cell.empty() || cell.size() > kLongestDamagedId) return std::nullopt;
+  if (!IsDigit(cell.front()) && IsDigit(cell.back())) return std::nullopt;
+  if (Matches(cell, kReformatted)) return "a number that a spreadsheet or script has reformatted";
+  if (Matches(cell, kMissing)) return "a missing value";
+  if (Matches(cell, kTotal)) return "the label of a row of totals";
+  return std::nullopt;
+}
+
+std::optional<double> ParseTime(std::string_view cell) {
+  if (IsDigits(cell) || IsPlainNumber(cell)) {
+    double number = 0;
+    if (std::from_chars(cell.begin(), cell.end(), number).ec != std::errc()) return std::nullopt;
+    return number;
+  }
+  if (!Matches(cell, kDate)) return std::nullopt;  // Abseil would accept "infinite-future".
+  for (const char* format : {"%E4Y-%m-%d%ET%H:%M:%E*S%Ez", "%E4Y-%m-%d %H:%M:%E*S%Ez",
+                             "%E4Y-%m-%d%ET%H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d"}) {
+    if (absl::Time time; absl::ParseTime(format, {cell.data(), cell.size()}, &time, nullptr)) {
+      return absl::ToDoubleSeconds(time - absl::UnixEpoch());
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kShownBytes = 60;
+  size_t size = std::min(text.size(), kShownBytes);
+  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;  // Ends on a whole character.
+  return fmt::format("{:?}{}", std::string(text.substr(0, size)), size < text.size() ? "..." : "");
+}
+
+}  // namespace mutuals::edgelist

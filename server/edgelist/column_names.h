@@ -1,0 +1,54 @@
+// What the names in a header, or the keys of a JSON object, say about their columns. Letter case
+// and punctuation do not matter. Pure functions.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/edgelist/reader.h"
+#include "server/edgelist/relation.h"
+#include "server/status.h"
+
+namespace mutuals::edgelist {
+
+using Names = std::vector<std::string>;
+
+// Indexes from 0.
+struct IdColumns {
+  size_t source = 0;
+  size_t target = 1;
+  std::optional<Relation> relation;  // Set if the names say blocks or dismissals.
+};
+
+// Every two columns that bear a familiar pair of names: from and to, user_id and friend_id,
+// :START_ID and :END_ID, node1 and node2.
+std::vector<IdColumns> FamiliarIdColumns(const Names& names);
+
+// If the names are the same but for a last 1 and 2, or A and B: what they share, in lower case.
+std::optional<std::string> SharedStem(std::string_view first, std::string_view second);
+
+// Whether `cell` is `stem` and then a number or a single letter.
+bool HasStem(std::string_view cell, std::string_view stem);
+
+// Whether the name ends as those of id columns do: buddy_id, MentorName.
+bool EndsLikeIdName(std::string_view name);
+
+// Whether the name is one for something other than a node: weight, created_at, a row number.
+bool IsAttributeName(std::string_view name);
+
+// The column that the user named, or numbered from 1.
+absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column);
+
+// The columns that `options` chooses, else the one familiar pair, else nothing.
+absl::StatusOr<std::optional<IdColumns>> NamedIdColumns(const Names& names,
+                                                        const ReadOptions& options);
+
+// The error for when the id columns cannot be told among `names`.
+absl::Status UnclearColumns(const Names& names);
+
+// Refuses columns whose names say that they hold another relation than the one asked for.
+absl::Status CheckRelation(const IdColumns& columns, Relation wanted);
+
+}  // namespace mutuals::edgelist

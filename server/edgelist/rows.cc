@@ -1,0 +1,126 @@
+#include "server/edgelist/rows.h"
+
+#include <csv.h>
+
+#include "server/edgelist/cells.h"
+
+namespace mutuals::edgelist {
+namespace {
+
+constexpr size_t kIdCells = 2;
+constexpr unsigned char kNeverInUtf8 = 0xFF;
+
+}  // namespace
+
+std::optional<std::string_view> CommentText(std::string_view line) {
+  line = Trim(line);
+  if (line.starts_with('#') || line.starts_with('%')) return line.substr(1);
+  if (line.starts_with("// ")) return line.substr(2);
+  if (line.starts_with("```")) return line.substr(3);  // Pasted along with a snippet.
+  return std::nullopt;
+}
+
+RowSplitter::RowSplitter(char delimiter)
+    : delimiter_(delimiter), parser_(std::make_unique<csv_parser>()) {
+  ends_cell_['\0'] = ends_cell_[static_cast<unsigned char>(delimiter)] = true;
+  csv_init(parser_.get(), CSV_STRICT | CSV_REPALL_NL);
+  csv_set_blk_size(parser_.get(), kRowBytes / 16);  // libcsv grows its buffer by addition.
+  csv_set_delim(parser_.get(), delimiter);
+  if (delimiter == kSpaces) {
+    ends_cell_['\t'] = true;
+    // libcsv merges no runs of delimiters, but it finds no cell between two terminators.
+    csv_set_delim(parser_.get(), kNeverInUtf8);
+    csv_set_space_func(parser_.get(), [](unsigned char) { return 0; });
+    csv_set_term_func(parser_.get(),
+                      [](unsigned char c) -> int { return IsBlank(c) || c == '\r' || c == '\n'; });
+  }
+}
+
+RowSplitter::~RowSplitter() { csv_free(parser_.get()); }
+
+absl::Status RowSplitter::Split(const Line& first, Lines& rest) {
+  cells_.clear();
+  if (!(delimiter_ == kSpaces ? CutAtSpaces(first.text) : CutAtDelimiter(first.text))) {
+    cells_.clear();
+    RETURN_IF_ERROR(ParseQuoted(first, rest));
+  }
+  written_cells_ = cells_.size();
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  return absl::OkStatus();
+}
+
+const char* RowSplitter::EndOfCell(const char* at, const char* end) const {
+  while (at != end && !ends_cell_[static_cast<unsigned char>(*at)]) ++at;
+  return at;
+}
+
+bool RowSplitter::CutAtDelimiter(std::string_view text) {
+  for (const char *at = text.begin(), *end = text.end();; ++at) {
+    const char* start = at;
+    at = EndOfCell(at, end);
+    const std::string_view cell = Trim({start, at});
+    if (cell.starts_with('"')) return false;
+    cells_.emplace_back(cell.data(), cell.size());
+    if (at == end) return true;
+    if (*at == '\0') return false;
+  }
+}
+
+bool RowSplitter::CutAtSpaces(std::string_view text) {
+  for (const char *at = text.begin(), *end = text.end();;) {
+    while (at != end && IsBlank(*at)) ++at;
+    if (at == end || (cells_.size() >= kIdCells && (*at == '#' || *at == '{'))) return true;
+    if (*at == '"' || *at == '\0') return false;
+    const char* start = at;
+    at = EndOfCell(at, end);
+    cells_.emplace_back(start, at);
+  }
+}
+
+absl::Status RowSplitter::ParseQuoted(Line line, Lines& rest) {
+  const uint64_t start = line.number;
+  if (line.text.find('"') > line.text.find('\0')) {
+    return ErrorAt(
+        start,
+        "a NUL byte stands outside quotes, so the file is damaged or is not UTF-8. If it "
+        "is UTF-16, convert it with `iconv -f UTF-16LE -t UTF-8`");
+  }
+  const auto on_cell = [](void* text, size_t size, void* context) {
+    auto& self = *static_cast<RowSplitter*>(context);
+    self.parsed_text_.append(static_cast<const char*>(text), size);
+    self.parsed_sizes_.push_back(size);
+  };
+  const auto on_terminator = [](int c, void* context) {
+    if (!IsBlank(c)) static_cast<RowSplitter*>(context)->row_ended_ = true;
+  };
+  const auto parse = [&](std::string_view text) {
+    return csv_parse(parser_.get(), text.data(), text.size(), on_cell, on_terminator, this) ==
+           text.size();
+  };
+
+  csv_fini(parser_.get(), nullptr, nullptr, nullptr);  // Forgets a row that failed.
+  parsed_text_.clear();
+  parsed_sizes_.clear();
+  row_ended_ = false;
+  for (size_t bytes = 0;;) {
+    if (!parse(line.text) || !parse(line.ending.empty() ? "\n" : line.ending)) {
+      return ErrorAt(start,
+                     "a quote is out of place or not closed. Put the whole cell in quotes, and "
+                     "double each quote inside it");
+    }
+    if (row_ended_) break;
+    bytes += line.text.size() + line.ending.size();
+    if (bytes > kRowBytes || !rest.Next(line)) {
+      RETURN_IF_ERROR(rest.status());
+      return ErrorAt(start, "a quote is not closed; the file may be cut short");
+    }
+  }
+  const char* at = parsed_text_.data();
+  for (const size_t size : parsed_sizes_) {
+    cells_.emplace_back(at, size);
+    at += size;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::edgelist

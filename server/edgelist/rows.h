@@ -1,0 +1,58 @@
+// Splits lines into cells, given the delimiter. Rows with quoted cells go through libcsv, and may
+// span lines; the others, which are nearly all, are cut in place. Not thread-safe.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/edgelist/lines.h"
+#include "server/status.h"
+
+struct csv_parser;
+
+namespace mutuals::edgelist {
+
+// As a delimiter: any run of spaces and tabs.
+inline constexpr char kSpaces = ' ';
+
+// If `line` is a comment, what follows its mark.
+std::optional<std::string_view> CommentText(std::string_view line);
+
+class RowSplitter {
+ public:
+  explicit RowSplitter(char delimiter);
+  ~RowSplitter();
+
+  // Splits the row that begins at `first`, taking its further lines, if any, from `rest`.
+  absl::Status Split(const Line& first, Lines& rest);
+
+  // Valid until the next line is read. Unquoted cells are trimmed, and empty ones at the end are
+  // dropped. With kSpaces, so is a tail that opens with `#` or `{` after the second cell: a remark,
+  // or the attributes that NetworkX writes.
+  const std::vector<std::string_view>& cells() const { return cells_; }
+  // How many cells the row had before the empty ones were dropped.
+  size_t written_cells() const { return written_cells_; }
+
+ private:
+  // These two give up, returning false, at a quoted cell or a NUL.
+  bool CutAtDelimiter(std::string_view text);
+  bool CutAtSpaces(std::string_view text);
+  const char* EndOfCell(const char* at, const char* end) const;
+  absl::Status ParseQuoted(Line line, Lines& rest);
+
+  const char delimiter_;
+  std::array<bool, 256> ends_cell_{};
+  std::vector<std::string_view> cells_;
+  size_t written_cells_ = 0;
+
+  std::unique_ptr<csv_parser> parser_;
+  std::string parsed_text_;  // The cells that libcsv gave, end to end.
+  std::vector<size_t> parsed_sizes_;
+  bool row_ended_ = false;
+};
+
+}  // namespace mutuals::edgelist

@@ -1,0 +1,159 @@
+#include "server/edgelist/table.h"
+
+#include <algorithm>
+
+#include "server/edgelist/formula_guard.h"
+#include "server/edgelist/header.h"
+#include "server/edgelist/layout.h"
+#include "server/edgelist/pair_output.h"
+
+namespace mutuals::edgelist {
+namespace {
+
+class TableReader {
+ public:
+  TableReader(Lines& lines, const Layout& layout, const ReadOptions& options, PairSink sink)
+      : lines_(lines),
+        layout_(layout),
+        options_(options),
+        output_(sink, layout.symmetric && options.directed),
+        splitter_(layout.delimiter),
+        needed_cells_(
+            1 + std::max({layout.ids.source, layout.ids.target, layout.time_column.value_or(0)})),
+        checks_damage_(layout.coded_ids && !layout.own_export && !options.verbatim),
+        header_in_doubt_(layout.doubtful_row.has_value()) {}
+
+  absl::StatusOr<ReadSummary> Read() {
+    lines_.SkipThrough(layout_.last_preamble_line);
+    for (Line line; lines_.Next(line);) {
+      if (const auto comment = CommentText(line.text); comment && options_.comments != false) {
+        RETURN_IF_ERROR(CheckComment(line, *comment));
+      } else if (!RepeatsHeader(line.text)) {
+        RETURN_IF_ERROR(ReadRow(line));
+      }
+    }
+    RETURN_IF_ERROR(lines_.status());
+    if (layout_.declared_rows.value_or(rows_) != rows_) {
+      return ErrorAt(lines_.number(), "the file ends after {} entries, but its size line says {}",
+                     rows_, *layout_.declared_rows);
+    }
+    if (header_in_doubt_) return UnclearHeader(*layout_.doubtful_row);
+    return output_.Finish(Describe(layout_));
+  }
+
+ private:
+  absl::Status ReadRow(const Line& line) {
+    RETURN_IF_ERROR(splitter_.Split(line, lines_));
+    const std::vector<std::string_view>& cells = splitter_.cells();
+    if (cells.empty()) return absl::OkStatus();
+    if (cells.size() != layout_.width || cells.size() < needed_cells_) {
+      RETURN_IF_ERROR(CheckOddWidth(line));
+    }
+    Pair pair{cells[layout_.ids.source], cells[layout_.ids.target]};
+    if (layout_.own_export) {
+      pair.source = RemoveFormulaGuards(pair.source, unguarded_source_);
+      pair.target = RemoveFormulaGuards(pair.target, unguarded_target_);
+    }
+    if (checks_damage_ && !(IsDigits(pair.source) && IsDigits(pair.target))) {
+      RETURN_IF_ERROR(CheckDamage(pair.source, line));
+      RETURN_IF_ERROR(CheckDamage(pair.target, line));
+    }
+    if (layout_.time_column) {
+      ASSIGN_OR_RETURN(pair.time, ReadTime(cells[*layout_.time_column], line.number));
+    }
+    if (header_in_doubt_ && rows_ > 0 && (InFirstRow(pair.source) || InFirstRow(pair.target))) {
+      header_in_doubt_ = false;
+    }
+    ++rows_;
+    return output_.Add(pair, line.number);
+  }
+
+  bool InFirstRow(std::string_view id) const {
+    return id == layout_.doubtful_row->cell(0) || id == layout_.doubtful_row->cell(1);
+  }
+
+  // Files that were joined end to end have the header again.
+  bool RepeatsHeader(std::string_view text) const {
+    if (!layout_.header) return false;
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    return text == layout_.header->text;
+  }
+
+  // A row of another width may have lost its end, or have a delimiter inside an id.
+  absl::Status CheckOddWidth(const Line& line) const {
+    const std::vector<std::string_view>& cells = splitter_.cells();
+    if (cells.size() < needed_cells_) {
+      return ErrorAt(
+          line.number, "column {} is empty or missing in the row that begins {}{}", needed_cells_,
+          Quoted(cells[0]),
+          rows_ == 0 ? ". If this is no row of data, see --skip-lines and --delimiter" : "");
+    }
+    if (line.ending.empty() && splitter_.written_cells() < layout_.width) {
+      return ErrorAt(line.number, "the last row has {} of {} columns; the file may be cut short",
+                     cells.size(), layout_.width);
+    }
+    if (IsDigits(options_.source_column) || HasOptionalCells()) return absl::OkStatus();
+    return ErrorAt(line.number,
+                   "the row has {} columns, and the first had {}. Quote any id that holds the "
+                   "delimiter, or take the ids by position with --columns {},{}",
+                   cells.size(), layout_.width, layout_.ids.source + 1, layout_.ids.target + 1);
+  }
+
+  bool HasOptionalCells() const {
+    const std::vector<std::string_view>& cells = splitter_.cells();
+    if (layout_.header) return cells.size() < layout_.width;
+    if (splitter_.written_cells() == layout_.written_width) return true;
+    // A weight that only some rows have. Anything more could be an adjacency list.
+    return std::max(cells.size(), layout_.width) == 3 &&
+           (cells.size() == 2 || ShapeOf(cells[2]) == Shape::kNumber);
+  }
+
+  static absl::Status CheckDamage(std::string_view id, const Line& line) {
+    const std::optional<std::string_view> sign = SignOfDamage(id);
+    if (!sign) return absl::OkStatus();
+    return ErrorAt(
+        line.number,
+        "the id {} looks like {}. Correct the file, or pass --verbatim if the id is right",
+        Quoted(id), *sign);
+  }
+
+  // `#rust,ana` may be a row that was commented out, or a pair whose first id is a hashtag.
+  absl::Status CheckComment(const Line& line, std::string_view comment) {
+    const bool is_prose =
+        comment.empty() || IsBlank(comment[0]) || comment[0] == Trim(line.text)[0];
+    if (is_prose || options_.comments || layout_.declared_rows) return absl::OkStatus();
+    Lines nothing;
+    if (!splitter_.Split(line, nothing).ok() || splitter_.cells().size() != layout_.width) {
+      return absl::OkStatus();
+    }
+    if (layout_.coded_ids && layout_.ids.source == 0) {
+      if (checks_damage_) RETURN_IF_ERROR(CheckDamage(splitter_.cells()[0], line));
+      if (ShapeOf(splitter_.cells()[1]) == Shape::kWord) return absl::OkStatus();
+    }
+    return ErrorAt(
+        line.number,
+        "cannot tell whether {} is a comment or a pair. Pass --comments or --no-comments",
+        Quoted(line.text));
+  }
+
+  Lines& lines_;
+  const Layout& layout_;
+  const ReadOptions& options_;
+  PairOutput output_;
+  RowSplitter splitter_;
+  const size_t needed_cells_;
+  const bool checks_damage_;
+  bool header_in_doubt_;
+  uint64_t rows_ = 0;
+  std::string unguarded_source_;
+  std::string unguarded_target_;
+};
+
+}  // namespace
+
+absl::StatusOr<ReadSummary> ReadTable(Lines& lines, const ReadOptions& options, PairSink sink) {
+  ASSIGN_OR_RETURN(const Layout layout, InferLayout(lines, options));
+  return TableReader(lines, layout, options, sink).Read();
+}
+
+}  // namespace mutuals::edgelist

@@ -1,0 +1,28 @@
+// Writes ids as CSV or JSON Lines, such that ReadPairs gives back the same pairs whatever the ids
+// hold. Ids must be valid UTF-8. Pure functions that append to `out`.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "server/edgelist/relation.h"
+
+namespace mutuals::edgelist {
+
+enum class Format { kCsv, kJsonLines };
+
+// The first line of a CSV export, such as `source,"target"`. Other programs see two ordinary names,
+// but none would quote just the second. By that the reader knows the one kind of file in which a
+// leading apostrophe is a formula guard and not part of an id.
+std::string ExportHeader(Relation relation);
+
+// What comes before the first pair.
+void AppendHeader(Format format, Relation relation, std::string& out);
+void AppendPair(Format format, Relation relation, std::string_view source, std::string_view target,
+                std::string& out);
+
+// With formula guards, and in quotes unless it is plain.
+void AppendCsvCell(std::string_view id, std::string& out);
+void AppendJsonString(std::string_view id, std::string& out);
+
+}  // namespace mutuals::edgelist
