@@ -10,8 +10,14 @@ add_executable(mutuals
   output.cc
   read_flags.cc
   replacement_file.cc
+  load/driver.cc
+  load/results.cc
+  load/scratch_nodes.cc
+  load/viewers.cc
+  load/workload.cc
 
   backup.cc
+  bench.cc
   change.cc
   health.cc
   inspect.cc

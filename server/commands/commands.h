@@ -22,5 +22,6 @@ absl::Status Inspect(CommandLine& line);
 absl::Status Stats(CommandLine& line);
 absl::Status Health(CommandLine& line);
 absl::Status Backup(CommandLine& line);
+absl::Status Bench(CommandLine& line);
 
 }  // namespace mutuals::commands

@@ -36,6 +36,7 @@ constexpr Command kCommands[] = {
     {"stats", Stats, "Describe the graph"},
     {"health", Health, "Exit with 0 if the server is serving, and 1 if not"},
     {"backup", Backup, "Save the whole state of a running server to a file"},
+    {"bench", Bench, "Load a running server, and report throughput and latency"},
 };
 
 void PrintUsage(FILE* out) {
