@@ -7,7 +7,10 @@ add_executable(mutuals
 
   client.cc
   command.cc
+  file_flags.cc
+  listing.cc
   output.cc
+  progress.cc
   read_flags.cc
   replacement_file.cc
   load/driver.cc
@@ -15,16 +18,23 @@ add_executable(mutuals
   load/scratch_nodes.cc
   load/viewers.cc
   load/workload.cc
+  spool.cc
 
   backup.cc
   bench.cc
   change.cc
+  export.cc
   health.cc
+  import.cc
+  import_send.cc
+  import_spool.cc
   inspect.cc
   mutuals.cc
   score.cc
   stats.cc
   suggest.cc
+  suggest_all.cc
+  suggestion_rows.cc
 )
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -34,6 +44,7 @@ set_property(SOURCE command.cc PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(mutuals PRIVATE
   PkgConfig::JEMALLOC
   mutuals_client
+  mutuals_edgelist
   mutuals_health_proto
   mutuals_support
   absl::synchronization

@@ -18,6 +18,9 @@ absl::Status Undismiss(CommandLine& line);
 absl::Status Visibility(CommandLine& line);
 absl::Status Delete(CommandLine& line);
 
+absl::Status Import(CommandLine& line);
+absl::Status Export(CommandLine& line);
+
 absl::Status Inspect(CommandLine& line);
 absl::Status Stats(CommandLine& line);
 absl::Status Health(CommandLine& line);

@@ -21,7 +21,9 @@ struct Command {
 };
 
 constexpr Command kCommands[] = {
-    {"suggest", Suggest, "Suggest friends for a node"},
+    {"import", Import, "Load edges, blocks or dismissals from a file"},
+    {"export", Export, "List every edge, block or dismissal"},
+    {"suggest", Suggest, "Suggest friends for a node, or for everyone"},
     {"score", Score, "Score a pair by every formula"},
     {"mutuals", Mutuals, "List the mutuals of a pair"},
     {"add", Add, "Add a friendship or a follow"},

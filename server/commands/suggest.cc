@@ -4,6 +4,7 @@
 #include "server/commands/commands.h"
 #include "server/commands/output.h"
 #include "server/commands/read_flags.h"
+#include "server/commands/suggest_all.h"
 
 namespace mutuals::commands {
 namespace {
@@ -43,19 +44,36 @@ absl::Status PrintSuggestions(const Client& client, std::string_view viewer,
 }  // namespace
 
 absl::Status Suggest(CommandLine& line) {
-  std::string node;
+  std::optional<std::string> node;
   SuggestFlags flags{.max_named_mutuals = 3};
   bool json = false;
-  line.Id("NODE", node, "The viewer");
+  bool all = false;
+  ListingFlags listing;
+  line.Positional("NODE", node, "The viewer");
+  line.RequireUtf8("NODE");
   flags.Bind(line);
   line.Switch("--json", json, "Print JSON");
+  line.Group("For everyone");
+  line.Switch("--all", all, "List the suggestions of every node that has an edge");
+  listing.BindFormat(line);
+  line.Text("--output", "FILE", listing.path, "Write here, and only once the list is whole");
   line.Footer("Example: mutuals suggest ana --scorer jaccard --limit 5 --exclude bo");
   ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
 
   v1::SuggestFriendsRequest request = flags.ToRequest();
-  request.set_node(node);
+  if (all == node.has_value()) return UsageError("give either NODE or --all");
+  if (all) {
+    if (json) listing.format = edgelist::Format::kJsonLines;
+    return SuggestAll(client, request, listing);
+  }
+  for (const char* flag : {"--format", "--output"}) {
+    if (line.SourceOf(flag) == CommandLine::Source::kArguments) {
+      return UsageError("{} needs --all", flag);
+    }
+  }
+  request.set_node(*node);
   ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::SuggestFriends, request));
-  if (!json) return PrintSuggestions(client, node, response);
+  if (!json) return PrintSuggestions(client, *node, response);
   PrintJson(response);
   return absl::OkStatus();
 }
