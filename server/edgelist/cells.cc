@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 
 namespace mutuals::edgelist {
@@ -21,11 +22,20 @@ constexpr LazyRE2 kReformatted = {R"(\d+\.0+|\d(\.\d+)?[eE]\+\d+|[1-9]\d{0,2}(\.
                                   R"([1-9]\d{0,2}([, \x{A0}\x{202F}]\d{3})+|[０-９]+)"};
 constexpr LazyRE2 kTotal = {R"((?i)(grand )?totals?:?)"};
 
-// Longer than any 64-bit number with separators, and shorter than a UUID.
-constexpr size_t kLongestDamagedId = 30;
-
 bool Matches(std::string_view cell, const LazyRE2& pattern) {
   return RE2::FullMatch({cell.data(), cell.size()}, *pattern);
+}
+
+// A quick test that spares the usual ids the patterns: u17, a UUID, an address.
+bool IsPlainlyACode(std::string_view cell) {
+  bool has_digit = false;
+  bool has_letter = false;
+  for (const char c : cell) {
+    has_digit |= IsDigit(c) || c == '@';
+    has_letter |= absl::ascii_isalpha(c) && absl::ascii_tolower(c) != 'e';  // Not an exponent.
+    if (has_digit && has_letter) return cell.front() != '#';
+  }
+  return false;
 }
 
 }  // namespace
@@ -41,9 +51,7 @@ Shape ShapeOf(std::string_view cell) {
 bool IsPlainNumber(std::string_view cell) { return Matches(cell, kPlainNumber); }
 
 std::optional<std::string_view> SignOfDamage(std::string_view cell) {
-  // Spares the patterns the usual codes: long ones, and those like u17.
-  if (cell.empty() || cell.size() > kLongestDamagedId) return std::nullopt;
-  if (!IsDigit(cell.front()) && IsDigit(cell.back())) return std::nullopt;
+  if (cell.empty() || IsPlainlyACode(cell)) return std::nullopt;
   if (Matches(cell, kReformatted)) return "a number that a spreadsheet or script has reformatted";
   if (Matches(cell, kMissing)) return "a missing value";
   if (Matches(cell, kTotal)) return "the label of a row of totals";

@@ -40,14 +40,15 @@ bool HasFamiliarHeader(const Sample& sample) {
 bool IsClearlySpaced(const Sample& spaced, const Sample& tabbed) {
   const auto opens_with_ids = [](const SampleRow& row) {
     return (IsDigits(row.cell(0)) && IsDigits(row.cell(1))) ||
-           (row.text.ends_with('}') && row.cells.size() == 2 && !IdsHold(row, kMarks));
+           (row.text.ends_with('}') && row.cells.size() == 2 && !IdsHold(row, kMarks) &&
+            row.text.find('\t') == kNowhere);
   };
   const auto is_regular = [&](const SampleRow& row) {
     return row.cells.size() == spaced.rows.front().cells.size() && !IdsHold(row, kMarks);
   };
-  if (ShareSplit(tabbed) == 1) return false;
-  return ShareOfRows(spaced, opens_with_ids) > 0.5 ||
-         (ShareSplit(tabbed) > 0 && ShareOfRows(spaced, is_regular) == 1);
+  const double share = ShareOfRows(spaced, opens_with_ids);
+  if (ShareSplit(tabbed) == 1) return share > std::max(0.5, ShareOfRows(tabbed, opens_with_ids));
+  return share > 0.5 || (ShareSplit(tabbed) > 0 && ShareOfRows(spaced, is_regular) == 1);
 }
 
 // Whether every row is two words that each hold the mark, as in `auth0|17 auth0|42`.

@@ -64,8 +64,7 @@ std::optional<size_t> TextAboveValues(const Sample& sample) {
   for (size_t column = 0; column < kJudgedColumns; ++column) {
     if (IsValue(UsualShape(lower_half, column))) value_columns.push_back(column);
   }
-  // Among ids a single column of numbers proves nothing, as ids may be of mixed kinds.
-  if (value_columns.empty() || (value_columns.size() == 1 && value_columns[0] < 2)) return {};
+  if (value_columns.empty()) return std::nullopt;
 
   const auto is_data = [&](const SampleRow& row) {
     return std::all_of(value_columns.begin(), value_columns.end(),
@@ -81,6 +80,9 @@ std::optional<size_t> TextAboveValues(const Sample& sample) {
       ComeAgain(row.cell(0), row.cell(1), Below(sample, first_data - 1))) {
     return std::nullopt;
   }
+  // Ids may be of mixed kinds, so a word above numbers in just one of their columns proves little.
+  const size_t column = value_columns.back();
+  if (value_columns.size() == 1 && column < 2 && !IsAttributeName(row.cell(column))) return {};
   return first_data - 1;
 }
 
@@ -108,11 +110,10 @@ std::optional<size_t> InferHeader(const Sample& sample, const ReadOptions& optio
   for (size_t index = 0; index < sample.top().size(); ++index) {
     if (HasChosenNames(sample.rows[index], options)) return index;
   }
-  std::optional<size_t> header = TextAboveValues(sample);
-  if (header) return header;
   for (size_t index = 0; index < sample.top().size(); ++index) {
     if (HasFamiliarNames(sample, index)) return index;
   }
+  if (const std::optional<size_t> index = TextAboveValues(sample)) return index;
   const SampleRow& first = sample.rows.front();
   if (EndsLikeIdName(first.cell(0)) && EndsLikeIdName(first.cell(1)) &&
       !AnyCell(Below(sample, 0), EndsLikeIdName)) {
@@ -137,9 +138,10 @@ bool MayBeHeader(const Sample& sample) {
   const std::string_view source = sample.rows.front().cell(0);
   const std::string_view target = sample.rows.front().cell(1);
   const SampleRows body = Below(sample, 0);
-  if (body.empty() || ComeAgain(source, target, body)) return false;
+  if (ComeAgain(source, target, body)) return false;
   if (const auto stem = SharedStem(source, target)) return stem->size() >= kShortestUnfamiliarName;
-  if (ShapeOf(source) != Shape::kWord || ShapeOf(target) != Shape::kWord) return false;
+  if (body.empty() || ShapeOf(source) != Shape::kWord || ShapeOf(target) != Shape::kWord)
+    return false;
   if (UsualShape(body, 0) != Shape::kWord || UsualShape(body, 1) != Shape::kWord) return true;
   // Words above words: being alone marks the first row out only if other ids do come again.
   return std::min(source.size(), target.size()) >= kShortestUnfamiliarName &&

@@ -12,12 +12,6 @@ namespace {
 // A short path, 1-2, 2-3, 3-4, counts upwards too.
 constexpr size_t kFewestNumberedRows = 10;
 
-size_t WidestRow(SampleRows rows) {
-  size_t width = 0;
-  for (const SampleRow& row : rows) width = std::max(width, row.cells.size());
-  return width;
-}
-
 size_t LongestCell(SampleRows rows, size_t column) {
   size_t length = 0;
   for (const SampleRow& row : rows) length = std::max(length, row.cell(column).size());
@@ -58,7 +52,6 @@ bool ThirdColumnMayHoldIds(SampleRows body, char delimiter) {
 
 absl::StatusOr<IdColumns> InferIdColumns(const Names& names, SampleRows body) {
   const size_t width = body.empty() ? names.size() : WidestRow(body);
-  if (width <= 2 && names.size() != 2) return IdColumns{};  // The "header" is a title.
 
   std::vector<size_t> candidates;
   for (size_t column = 0; column < std::min(width, names.size()); ++column) {

@@ -64,6 +64,12 @@ std::optional<SampleRow> HeaderInComment(const Sample& sample, const ReadOptions
   return names_ids ? comment : std::nullopt;
 }
 
+// Text above the data that does not line up with its columns.
+bool IsMereTitle(const SampleRow& row, SampleRows body) {
+  if (body.empty() || !FamiliarIdColumns(row.cells).empty()) return false;
+  return row.cells.size() < 2 || (row.cells.size() > 2 && WidestRow(body) == 2);
+}
+
 absl::StatusOr<IdColumns> ChooseIdColumns(const Layout& layout, SampleRows body,
                                           const ReadOptions& options) {
   const Names names = layout.header ? layout.header->cells : Names();
@@ -92,17 +98,20 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
   SampleRows body = sample.rows;
   ASSIGN_OR_RETURN(const std::optional<size_t> header, FindHeader(sample, options));
   if (header) {
-    layout.header = body[*header];
+    const SampleRow& row = body[*header];
     body = body.subspan(*header + 1);
+    layout.last_preamble_line = row.last_line;
+    if (!options.source_column.empty() || !IsMereTitle(row, body)) layout.header = row;
   } else if (!options.header) {
     layout.header = HeaderInComment(sample, options);
+    if (layout.header) layout.last_preamble_line = layout.header->last_line;
     if (!layout.header && MayBeHeader(sample)) layout.doubtful_row = body[0];
   }
-  if (layout.header) layout.last_preamble_line = layout.header->last_line;
   layout.width =
       std::max<size_t>(layout.header ? layout.header->cells.size() : body[0].cells.size(), 2);
-  layout.written_width = sample.rows[0].written_cells;
+  layout.written_width = body.empty() ? 0 : body[0].written_cells;
   ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns(layout, body, options));
+  layout.opens_with_numbers = UsualShape(body, 0) == Shape::kNumber;
   layout.coded_ids = HasCodedIds(body, layout.ids);
   return absl::OkStatus();
 }

@@ -24,6 +24,7 @@ struct Layout {
   std::optional<size_t> time_column;
 
   bool coded_ids = false;                 // Most ids are numbers or codes, not words.
+  bool opens_with_numbers = false;        // The first column holds numbers.
   bool own_export = false;                // Mutuals wrote it, so its ids have formula guards.
   bool symmetric = false;                 // Each row stands for both directions.
   std::optional<uint64_t> declared_rows;  // By a Matrix Market size line.

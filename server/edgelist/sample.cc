@@ -49,6 +49,12 @@ absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_c
   return sample;
 }
 
+size_t WidestRow(SampleRows rows) {
+  size_t width = 0;
+  for (const SampleRow& row : rows) width = std::max(width, row.cells.size());
+  return width;
+}
+
 Shape UsualShape(SampleRows rows, size_t column) {
   std::map<Shape, size_t> counts;
   size_t present = 0;

@@ -39,6 +39,9 @@ struct Sample {
 // Fails only if the text is not UTF-8.
 absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_comments);
 
+// In cells.
+size_t WidestRow(SampleRows rows);
+
 // The shape of most of the column's values, or kMissing if no shape has a majority.
 Shape UsualShape(SampleRows rows, size_t column);
 

@@ -126,9 +126,8 @@ class TableReader {
     if (!splitter_.Split(line, nothing).ok() || splitter_.cells().size() != layout_.width) {
       return absl::OkStatus();
     }
-    if (layout_.coded_ids && layout_.ids.source == 0) {
-      if (checks_damage_) RETURN_IF_ERROR(CheckDamage(splitter_.cells()[0], line));
-      if (ShapeOf(splitter_.cells()[1]) == Shape::kWord) return absl::OkStatus();
+    if (layout_.opens_with_numbers) {  // Then it is a comment, unless it is a formula's #N/A.
+      return checks_damage_ ? CheckDamage(splitter_.cells()[0], line) : absl::OkStatus();
     }
     return ErrorAt(
         line.number,

@@ -1,0 +1,148 @@
+// Files that must load with no option.
+#include <gmock/gmock.h>
+
+#include "tests/server/edgelist/in_memory.h"
+
+namespace mutuals::edgelist {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+void ExpectAll(std::string_view expected, std::initializer_list<std::string_view> files) {
+  for (const std::string_view file : files) EXPECT_EQ(Outcome(file), expected) << file;
+}
+
+TEST(Dialect, Delimiters) {
+  ExpectAll("1>2, 2>3", {"1,2\n2,3\n", "1;2\n2;3\n", "1\t2\n2\t3\n", "1|2\n2|3\n", "1 2\n2 3\n",
+                         "   1    2\n   2    3  \n", "1, 2\n2 , 3\n", "sep=;\n1;2\n2;3\n"});
+  ExpectAll("a>b, b>c, c>d", {"a b\nb\tc\nc\td\n", "a\tb\nb\tc\nc\td\n"});
+}
+
+TEST(Dialect, LineEndingsAndByteOrderMark) {
+  ExpectAll("1>2, 2>3, 3>4", {"1 2\r\n2 3\r\n3 4\r\n", "1 2\r2 3\r3 4\r", "1 2\r\n2 3\r3 4",
+                              "\uFEFF1 2\n2 3\n3 4\n", "\uFEFFsource,target\n1,2\n2,3\n3,4\n"});
+}
+
+TEST(Dialect, CommentsAndEmptyRows) {
+  ExpectAll("1>2, 2>3",
+            {"# a \"graph\n% of, three\n1 2\n\n  \n# more\n2 3\n\n", "1,2\n,\n2,3\n,,\n",
+             "1 2\n#7 8\n2 3\n", "#generated today\n1 2 # first\n2 3\n",
+             "```csv\nsource,target\n1,2\n2,3\n```\n"});
+}
+
+TEST(Dialect, CommentMarkInsideAnId) { EXPECT_EQ(Outcome("a#1 b\n"), "a#1>b"); }
+
+TEST(Dialect, ExtraColumns) {
+  ExpectAll("1>2, 2>3", {"1 2 1\n2\t3\t1\n", "1,2,10,1407470400\n2,3,-1,1376539200\n",
+                         "1 2\n2 3 0.5\n", "1 2 0,5\n2 3 1,5\n", "1;2;0,5\n2;3;1,5\n",
+                         "1,2,2024-01-31 10:00\n2,3,\n", "1,2,\n2,3,\n", "1 2\t0.5\n2 3\t1\n",
+                         "1 2 {'a': 1, 'b': \"x\"}\n2 3 {}\n", "1,2,n/a\n2,3,4\n"});
+  ExpectAll("a>b, b>c",
+            {"a b {'w': 1, 'x': 2}\nb c {'w': 1, 'x': 2}\n", "a b friend\nb c kin\n",
+             "a;b;0,5\nb;c;1,5\n", "a,b,x|y\nb,c,y|z\n", "from,to,weight\na,b,high\nb,c,1\n"});
+}
+
+TEST(Dialect, Quotes) {
+  EXPECT_EQ(Outcome("\"Lee, Jo\",\"say \"\"hi\"\"\"\n"), "Lee, Jo>say \"hi\"");
+  EXPECT_EQ(Outcome("from,to\n\"two\r\n# lines\",\" b \"\n"), "two\r\n# lines> b ");
+  EXPECT_EQ(Outcome("\"Jo Lee\"  \"Bo Li\"\nana\t \"Jo Lee\"\n"), "Jo Lee>Bo Li, ana>Jo Lee");
+  EXPECT_EQ(Outcome("from,to\nJo \"Ace\" Lee,O'Neil\n"), "Jo \"Ace\" Lee>O'Neil");
+}
+
+TEST(Dialect, IdsMayHoldOtherDelimiters) {
+  EXPECT_EQ(Outcome("Jo Lee,Bo Li\nBo Li,Al\n"), "Jo Lee>Bo Li, Bo Li>Al");
+  EXPECT_EQ(Outcome("Lee, Jo\tLi, Bo\n"), "Lee, Jo>Li, Bo");
+  EXPECT_EQ(Outcome("from,to\nsso|1,sso|2\n"), "sso|1>sso|2");
+}
+
+TEST(Dialect, IdsAreNeverAltered) {
+  EXPECT_EQ(Outcome("007,7\n9007199254740993,1e3\n"), "007>7, 9007199254740993>1e3");
+  EXPECT_EQ(Outcome("source,target\n'=1+1,'t Hart\n"), "'=1+1>'t Hart");
+  EXPECT_EQ(Outcome("\"source\",\"target\"\n\"'@ana\",\"''-\"\n"), "'@ana>''-");
+  EXPECT_EQ(Outcome("10.100.200.250 10.0.0.1\n"), "10.100.200.250>10.0.0.1");
+  EXPECT_EQ(Outcome("{3F25},{9A0C}\n"), "{3F25}>{9A0C}");
+}
+
+TEST(Dialect, NamedColumnsWhereverTheyStand) {
+  ExpectAll("a>b", {"Source,Target\na,b\n", "weight,TARGET ,source\n1,b,a\n", "src dst\na b\n",
+                    "id,user_id,friend_id\n1,a,b\n", "user_id,follower_id\nb,a\n",
+                    "followee,follower\nb,a\n", "Id 2,Id 1\nb,a\n", "user_a,user_b\na,b\n",
+                    "at:DATE|:START_ID(User)|:END_ID(User)\n2024-01-31|a|b\n",
+                    "source,target,start,end\na,b,1,2\n", ",from,to\n0,a,b\n",
+                    "# ToNodeId\tFromNodeId\nb\ta\n", "#source,target\na,b\n"});
+}
+
+TEST(Dialect, UnfamiliarHeaders) {
+  ExpectAll("1>2, 2>3", {"mentor,pupil\n1,2\n2,3\n", "User.id|User.id|since\n1|2|9\n2|3|9\n",
+                         "at,rater,ratee,rating\n2024-01-31,1,2,5\n2024-01-31,2,3,4\n"});
+  ExpectAll("a>b, b>c", {"Hero1,Hero2,Scenes\na,b,1\nb,c,2\n", "Weight,Hero2,Hero1\n1,b,a\n2,c,b\n",
+                         "mentor_id,pupil_id\na,b\nb,c\n"});
+}
+
+TEST(Dialect, FirstRowsThatAreNoHeader) {
+  EXPECT_EQ(Outcome("alice,brian\ncarol,david\n"), "alice>brian, carol>david");
+  EXPECT_EQ(Outcome("alice,brian\ncarol,david\ndavid,alice\n"),
+            "alice>brian, carol>david, david>alice");
+  EXPECT_EQ(Outcome("user1,user2\nuser3,user4\n"), "user1>user2, user3>user4");
+  EXPECT_EQ(Outcome("a,b\n"), "a>b");
+  EXPECT_EQ(Outcome("7 m\nm 8\n"), "7>m, m>8");
+}
+
+TEST(Dialect, TitleAboveTheHeader) {
+  ExpectAll("a>b, b>c",
+            {"Our friends\nsource,target\na,b\nb,c\n", "Friends, 2024\n\nsource,target\na,b\nb,c\n",
+             "\"Best\" friends;;\n;;\nsource;target;note\na;b\nb;c;x\n",
+             "Who,,How much\nHero1,Hero2,Weight\na,b,1\nb,c,2\n"});
+  ExpectAll("1>2, 2>3", {"Friend list\nsource target\n1 2\n2 3\n", "Our friend list\n1 2\n2 3",
+                         "Ratings,,\n1,2,5\n2,3,4\n"});
+}
+
+TEST(Dialect, FilesJoinedEndToEnd) {
+  EXPECT_EQ(Outcome("id1,id2\na,b\nid1,id2\nb,c\n\uFEFFid1,id2\nc,d\n"), "a>b, b>c, c>d");
+}
+
+TEST(Dialect, NoPairs) { ExpectAll("", {"", "\n\n", "source,target\n"}); }
+
+TEST(Dialect, MatrixMarket) {
+  const std::string general = "%%MatrixMarket matrix coordinate real general\n%\n3 3 1\n1 2 0.5\n";
+  EXPECT_EQ(Outcome(general, {.directed = true}), "1>2");
+  const std::string symmetric = "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n";
+  EXPECT_EQ(Outcome(symmetric), "2>1");
+  EXPECT_EQ(Outcome(symmetric, {.directed = true}), "1>2, 2>1");
+  EXPECT_EQ(Outcome("% sym unweighted\n2 1\n", {.directed = true}), "1>2, 2>1");
+  EXPECT_EQ(Outcome("% asym unweighted\n2 1\n", {.directed = true}), "2>1");
+}
+
+TEST(Dialect, JsonLines) {
+  EXPECT_EQ(Outcome(R"(// exported
+{"target": "b\u00e9", "source": "'=a", "weight": [1]}
+
+{"source": 9007199254740993, "target": 18446744073709551615})"),
+            "'=a>bé, 9007199254740993>18446744073709551615");
+}
+
+TEST(Summary, CountsSelfLoopsAndSaysHowTheFileWasRead) {
+  const ReadSummary summary = Read("from;to\na;b\nb;b\na;b\n").value().summary;
+  EXPECT_EQ(summary.pairs, 2);
+  EXPECT_EQ(summary.self_loops, 1);
+  EXPECT_EQ(summary.layout,
+            R"(columns "from" and "to", separated by semicolons, header on line 1)");
+}
+
+TEST(TimeColumn, TakesNumbersAndIsoDates) {
+  EXPECT_THAT(Read("1 2 30\n2 3 1.5\n", {.time_column = "3"}).value().times, ElementsAre(30, 1.5));
+  const ReadOptions by_name{.time_column = "at"};
+  EXPECT_THAT(Read("At,from,to\n1970-01-02,a,b\n1970-01-01 00:01:00,b,c\n"
+                   "1970-01-01T01:00:00.5+01:00,c,d\n",
+                   by_name)
+                  .value()
+                  .times,
+              ElementsAre(86'400, 60, 0.5));
+  EXPECT_THAT(Read(R"({"from":1,"to":2,"at":"1970-01-01T00:00:09Z"})", by_name).value().times,
+              ElementsAre(9));
+  EXPECT_THAT(Outcome("from,to,at\na,b,01/02/2024\n", by_name), HasSubstr("line 2: the time"));
+}
+
+}  // namespace
+}  // namespace mutuals::edgelist

@@ -1,0 +1,144 @@
+// Files that are malformed, or that could be read in two ways.
+#include <gmock/gmock.h>
+
+#include "tests/server/edgelist/in_memory.h"
+
+namespace mutuals::edgelist {
+namespace {
+
+using std::string_view_literals::operator""sv;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+auto IsRefusedAt(int line, const std::string& cause) {
+  return AllOf(StartsWith(fmt::format("error: line {}:", line)), HasSubstr(cause));
+}
+
+// The file is refused with a message that names `flag`, whose `options` then settle it.
+void ExpectSettledBy(std::string_view file, const std::string& flag, const ReadOptions& options,
+                     const std::string& first_pairs) {
+  EXPECT_THAT(Outcome(file), AllOf(StartsWith("error:"), HasSubstr(flag))) << file;
+  EXPECT_THAT(Outcome(file, options), StartsWith(first_pairs)) << file;
+}
+
+ReadOptions Columns(const std::string& source, const std::string& target) {
+  return {.source_column = source, .target_column = target};
+}
+
+TEST(Ambiguous, Header) {
+  const std::string_view words = "mentor,pupil\nana,bo\nbo,cy\n";
+  ExpectSettledBy(words, "--header", {.header = true}, "ana>bo");
+  ExpectSettledBy(words, "--no-header", {.header = false}, "mentor>pupil");
+  ExpectSettledBy("mentor,pupil\nu1,u2\n", "--header", {.header = true}, "u1>u2");
+  ExpectSettledBy("Hero1,Hero2\nana,bo\n", "--header", {.header = true}, "ana>bo");
+  ExpectSettledBy("Hero1,Hero2,Weight\n", "--header", {.header = false}, "Hero1>Hero2");
+  ExpectSettledBy("user1,user2\n", "--no-header", {.header = false}, "user1>user2");
+}
+
+TEST(Ambiguous, Title) {
+  ExpectSettledBy("ana,bo\nsource,target\nbo,cy\n", "--skip-lines 1", {.skip_lines = 1}, "bo>cy");
+  ExpectSettledBy("2\n1 2\n2 3\n", "--skip-lines", {.skip_lines = 1}, "1>2");
+}
+
+TEST(Ambiguous, Columns) {
+  ExpectSettledBy("shop,buyer,seller\n1,2,3\n", "--columns", Columns("Buyer", "seller"), "2>3");
+  ExpectSettledBy("source_id,source_name,target_id\n1,a,2\n", "--columns", Columns("1", "3"),
+                  "1>2");
+  ExpectSettledBy("target,weight\na,1\n", "--columns", Columns("1", "2"), "a>1");
+  ExpectSettledBy("2024-01-31,a,b\n", "--columns", Columns("2", "3"), "a>b");
+  ExpectSettledBy("1,ana,bo\n2,bo,cy\n", "--columns", Columns("2", "3"), "ana>bo");
+  ExpectSettledBy("a,knows,b\nb,knows,c\n", "--columns", Columns("1", "3"), "a>b");
+  ExpectSettledBy("Jo Lee Bo Li\n", "--columns", Columns("1", "3"), "Jo>Bo");
+  ExpectSettledBy(R"({"x":"a","y":"b"})", "--columns", Columns("y", "x"), "b>a");
+
+  std::string numbered;
+  for (int row = 0; row < 20; ++row) numbered += fmt::format("{},{},{}\n", row, 90 - row, 50 + row);
+  ExpectSettledBy(numbered, "--columns", Columns("2", "3"), "90>50");
+}
+
+TEST(Ambiguous, Delimiter) {
+  ExpectSettledBy("sso|1,sso|2\n", "--delimiter", {.delimiter = ','}, "sso|1>sso|2");
+  ExpectSettledBy("sso|1 sso|2\n", "--delimiter", {.delimiter = ' '}, "sso|1>sso|2");
+  ExpectSettledBy("Lee, Jo;Li, Bo\n", "--delimiter", {.delimiter = ';'}, "Lee, Jo>Li, Bo");
+}
+
+TEST(Ambiguous, Comment) {
+  const std::string_view file = "from,to\n#go,ana\nana,bo\n";
+  ExpectSettledBy(file, "--comments", {.comments = true}, "ana>bo");
+  ExpectSettledBy(file, "--no-comments", {.comments = false}, "#go>ana");
+  ExpectSettledBy("#go,#rust\n", "--no-comments", {.comments = false}, "#go>#rust");
+}
+
+TEST(Ambiguous, IdsThatLookSpoiled) {
+  for (const char* id : {"1.23457E+15", "12.0", "1,234", "1.234", "NULL", "\\N", "Total"}) {
+    ExpectSettledBy(fmt::format("from;to\n{};2\n2;3\n", id), "--verbatim", {.verbatim = true},
+                    fmt::format("{}>2", id));
+  }
+  EXPECT_THAT(Outcome("1,2\n#N/A,3\n"), IsRefusedAt(2, "missing value"));
+  EXPECT_EQ(Outcome("from,to\nNan,Total\n"), "Nan>Total");
+}
+
+TEST(Ambiguous, Relation) {
+  for (const Format format : {Format::kCsv, Format::kJsonLines}) {
+    ExpectSettledBy(Write({{"a", "b"}}, format, Relation::kBlock), "--blocks",
+                    {.relation = Relation::kBlock}, "a>b");
+    ExpectSettledBy(Write({{"a", "b"}}, format, Relation::kDismissal), "--dismissals",
+                    {.relation = Relation::kDismissal}, "a>b");
+  }
+  EXPECT_THAT(Outcome(Write({{"a", "b"}}, Format::kCsv), {.relation = Relation::kBlock}),
+              HasSubstr("holds edges, not blocks"));
+  EXPECT_EQ(Outcome("source,target\na,b\n", {.relation = Relation::kBlock}), "a>b");
+}
+
+TEST(Malformed, Rows) {
+  EXPECT_THAT(Outcome("a,b\r\n\r\nc\r\nd,e\r\n"), IsRefusedAt(3, "column 2 is empty or missing"));
+  EXPECT_THAT(Outcome("from,to\n\"a\nb\",c\n,d\n"), IsRefusedAt(4, "source id is empty"));
+  EXPECT_THAT(Outcome("from,to\nLee, Jo,ana\n"), IsRefusedAt(2, "has 3 columns"));
+  EXPECT_THAT(Outcome("1 2 3 4\n2 3\n"), IsRefusedAt(2, "has 2 columns"));
+  EXPECT_THAT(Outcome("10,20,1\n10,2"), IsRefusedAt(2, "cut short"));
+}
+
+TEST(Malformed, IdLength) {
+  const std::string longest(256, 'x');
+  EXPECT_EQ(Outcome("a," + longest), "a>" + longest);
+  EXPECT_THAT(Outcome("a,x" + longest), IsRefusedAt(1, "257 bytes"));
+}
+
+TEST(Malformed, Quotes) {
+  EXPECT_THAT(Outcome("from,to\na,\"b\nc,d\n"), IsRefusedAt(2, "not closed"));
+  EXPECT_THAT(Outcome("from,to\n\"a\"b,c\n"), IsRefusedAt(2, "out of place"));
+}
+
+TEST(Malformed, Encoding) {
+  EXPECT_THAT(Outcome("a,b\nJos\xE9,b\n"), IsRefusedAt(2, "iconv"));
+  EXPECT_THAT(Outcome("\xFF\xFEx\0,\0y\0"sv), IsRefusedAt(1, "UTF-16"));
+  EXPECT_THAT(Outcome("x\0,\0y\0\n\0"sv), IsRefusedAt(1, "UTF-16"));
+  EXPECT_THAT(Outcome("1 2\n3 4\0\0\0"sv), IsRefusedAt(2, "NUL"));
+}
+
+TEST(Malformed, MatrixMarket) {
+  const std::string banner = "%%MatrixMarket matrix coordinate pattern general\n";
+  EXPECT_THAT(Outcome(banner + "3 3 2\n1 2\n"), IsRefusedAt(3, "size line says 2"));
+  EXPECT_THAT(Outcome(banner + "1 2\n"), IsRefusedAt(2, "size line"));
+  ExpectSettledBy(banner + "3 4 1\n1 2\n", "--skip-lines 2", {.skip_lines = 2}, "1>2");
+  EXPECT_THAT(Outcome("%%MatrixMarket matrix array real general\n"), IsRefusedAt(1, "coordinate"));
+}
+
+TEST(Malformed, Json) {
+  const std::string first = "{\"from\":1,\"to\":2}\n";
+  EXPECT_THAT(Outcome(first + R"({"from":1,"to")"), IsRefusedAt(2, "JSON object"));
+  EXPECT_THAT(Outcome(first + R"({"from":1})"), IsRefusedAt(2, "\"to\" is missing"));
+  EXPECT_THAT(Outcome(first + R"({"from":1.5,"to":2})"), IsRefusedAt(2, "whole number"));
+  EXPECT_THAT(Outcome("[\n" + first + "]\n"), IsRefusedAt(1, "jq"));
+  EXPECT_THAT(Outcome("[1,2]\n"), IsRefusedAt(1, "JSON object"));
+}
+
+TEST(Options, ColumnsMustExistAndDiffer) {
+  EXPECT_THAT(Outcome("from,to\na,b\n", Columns("from", "too")), HasSubstr("no column is named"));
+  EXPECT_THAT(Outcome("from,to\na,b\n", Columns("from", "1")), HasSubstr("two different"));
+  EXPECT_THAT(Outcome("a,b\n", Columns("1", "3")), IsRefusedAt(1, "column 3"));
+}
+
+}  // namespace
+}  // namespace mutuals::edgelist
