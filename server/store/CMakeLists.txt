@@ -1,0 +1,19 @@
+find_package(fmt CONFIG REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+add_library(mutuals_store
+  blob.cc
+  sqlite/data_directory.cc
+  sqlite/database.cc
+  sqlite/file.cc
+  sqlite/progress_mark.cc
+  sqlite/store.cc
+  sqlite/tables.cc)
+mutuals_target(mutuals_store)
+target_link_libraries(mutuals_store
+  PUBLIC absl::status absl::statusor fmt::fmt
+  PRIVATE absl::cleanup PkgConfig::ZSTD protobuf::libprotobuf SQLite::SQLite3 Threads::Threads
+          ZLIB::ZLIB)

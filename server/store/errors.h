@@ -1,0 +1,27 @@
+// The outcomes that store.h promises, worded alike by every store.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "server/status.h"
+
+namespace mutuals::store {
+
+inline absl::Status EmptyStoreError() { return Error(Code::kNotFound, "the store is empty"); }
+
+inline absl::Status SnapshotUnderWayError() {
+  return Error(Code::kAborted, "another snapshot is being written");
+}
+
+inline absl::Status ForeignPositionError() {
+  return Error(Code::kAborted, "the snapshot's position is not in the store's log");
+}
+
+inline absl::Status NewerFormatError(std::string_view what, uint64_t found, uint64_t known) {
+  return Error(Code::kFailedPrecondition,
+               "{} has format {}, and this version reads up to {}; run a newer Mutuals", what,
+               found, known);
+}
+
+}  // namespace mutuals::store

@@ -1,0 +1,112 @@
+#include "server/store/sqlite/data_directory.h"
+
+#include <fcntl.h>
+
+#include <optional>
+#include <system_error>
+#include <utility>
+
+namespace mutuals::store::sqlite {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDatabase = "mutuals.db";
+constexpr std::string_view kWal = "mutuals.db-wal";
+constexpr std::string_view kMark = "progress";
+// An operator creates this file to start once with whatever is left.
+constexpr std::string_view kWaiver = "accept-loss";
+
+bool Exists(const fs::path& path) {
+  std::error_code error;
+  return fs::exists(path, error);
+}
+
+bool HasContent(const fs::path& path) {
+  std::error_code error;
+  return fs::file_size(path, error) > 0 && !error;
+}
+
+absl::Status AdviseOnDamage(const absl::Status& status) {
+  if (!absl::IsDataLoss(status)) return status;
+  return Error(Code::kDataLoss, "{}. Restore a backup into an empty directory", MessageOf(status));
+}
+
+absl::Status Loss(const fs::path& directory, std::string_view cause) {
+  return Error(Code::kDataLoss,
+               "{}, so acknowledged writes may be lost. Restore a backup into an empty directory, "
+               "or accept the loss by creating the empty file {}",
+               cause, (directory / kWaiver).string());
+}
+
+absl::Status CheckAgainstMark(const fs::path& directory, Tables& tables, bool has_tables) {
+  std::optional<Position> tip;
+  if (has_tables) {
+    ASSIGN_OR_RETURN(tip, tables.Tip());
+  }
+  if (!Exists(directory / kMark)) {
+    return tip ? Loss(directory, "the progress mark is missing") : absl::OkStatus();
+  }
+  const absl::StatusOr<Position> mark = ProgressMark::Read(directory / kMark);
+  if (absl::IsDataLoss(mark.status())) return Loss(directory, MessageOf(mark.status()));
+  RETURN_IF_ERROR(mark.status());
+
+  if (*mark == Position{}) return absl::OkStatus();
+  if (!tip) return Loss(directory, "the database is empty, but once held a graph");
+  if (tip->history == mark->history && tip->sequence < mark->sequence) {
+    return Loss(directory, fmt::format("the log ends at record {}, but had reached record {}",
+                                       tip->sequence, mark->sequence));
+  }
+  if (tip->history != mark->history || (tip->sequence == mark->sequence && *tip != *mark)) {
+    return Loss(directory, "the database does not match the progress mark");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tables> OpenTables(const fs::path& directory) {
+  const bool loss_accepted = Exists(directory / kWaiver);
+  if (!HasContent(directory / kDatabase)) {
+    if (!loss_accepted && (Exists(directory / kMark) || HasContent(directory / kWal))) {
+      return Loss(directory, fmt::format("{} is missing or empty", kDatabase));
+    }
+    // SQLite would make the file readable by all. It gives the WAL the mode of this one.
+    RETURN_IF_ERROR(File::Open(directory / kDatabase, O_WRONLY | O_CREAT).status());
+  }
+  ASSIGN_OR_RETURN(auto database, Database::Open(directory / kDatabase));
+  Tables tables(std::move(database));
+  const absl::StatusOr<bool> has_tables = tables.Inspect();
+  RETURN_IF_ERROR(AdviseOnDamage(has_tables.status()));
+  if (has_tables.value()) RETURN_IF_ERROR(AdviseOnDamage(tables.Tip().status()));
+  if (!loss_accepted) RETURN_IF_ERROR(CheckAgainstMark(directory, tables, *has_tables));
+  RETURN_IF_ERROR(tables.Prepare());
+  return tables;
+}
+
+}  // namespace
+
+absl::StatusOr<DataDirectory> DataDirectory::Open(const fs::path& path) {
+  RETURN_IF_ERROR(CreateDirectories(path));
+  ASSIGN_OR_RETURN(File lock, File::Open(path, O_RDONLY | O_DIRECTORY));
+  ASSIGN_OR_RETURN(const bool locked, lock.TryLock());
+  if (!locked) {
+    return Error(Code::kFailedPrecondition,
+                 "another server is using it; stop that one, or choose another --data-dir");
+  }
+  ASSIGN_OR_RETURN(Tables tables, OpenTables(path));
+  tables.database().CheckpointOnClose();
+
+  // A killed server may have left its last commit unsynced, and the mark must not lead the disk. A
+  // checkpoint begins by syncing the WAL, so one that goes on to find the disk full is enough.
+  const absl::Status synced = tables.database().Checkpoint();
+  if (!absl::IsResourceExhausted(synced)) RETURN_IF_ERROR(synced);
+  RETURN_IF_ERROR(lock.Sync());
+  ASSIGN_OR_RETURN(const std::optional<Position> tip, tables.Tip());
+  ASSIGN_OR_RETURN(auto mark, ProgressMark::Open(path / kMark, tip.value_or(Position{})));
+
+  std::error_code error;
+  if (fs::remove(path / kWaiver, error)) RETURN_IF_ERROR(lock.Sync());
+  if (error) return FileError(error.value(), "remove", path / kWaiver);
+  return DataDirectory{std::move(lock), std::move(tables), std::move(mark)};
+}
+
+}  // namespace mutuals::store::sqlite

@@ -1,0 +1,83 @@
+#include "server/store/sqlite/progress_mark.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <zlib.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+namespace mutuals::store::sqlite {
+namespace {
+
+// Commits in this span share one sync of the mark, which is rare beside their own syncs.
+constexpr std::chrono::milliseconds kSyncDelay{200};
+
+// Little-endian: history, sequence, stamp, and the CRC-32 of those three.
+using Words = std::array<uint64_t, 4>;
+
+std::string Encode(const Position& position) {
+  Words words{htole64(position.history), htole64(position.sequence), htole64(position.stamp)};
+  words.back() = htole64(
+      crc32(0, reinterpret_cast<const Bytef*>(words.data()), sizeof(words) - sizeof(words.back())));
+  return {reinterpret_cast<const char*>(words.data()), sizeof(words)};
+}
+
+// Puts a whole mark at `path`, or after a crash leaves what was there.
+absl::Status Replace(const std::filesystem::path& path, const Position& position) {
+  const std::filesystem::path draft = path.string() + ".new";
+  ASSIGN_OR_RETURN(const File file, File::Open(draft, O_WRONLY | O_CREAT | O_TRUNC));
+  RETURN_IF_ERROR(file.Write(Encode(position)));
+  RETURN_IF_ERROR(file.Sync());
+  if (std::rename(draft.c_str(), path.c_str()) != 0) return FileError(errno, "create", path);
+  return SyncDirectory(path.parent_path());
+}
+
+}  // namespace
+
+absl::StatusOr<Position> ProgressMark::Read(const std::filesystem::path& path) {
+  ASSIGN_OR_RETURN(const File file, File::Open(path, O_RDONLY));
+  ASSIGN_OR_RETURN(const std::string bytes, file.Read(sizeof(Words) + 1));
+  Words words{};
+  bytes.copy(reinterpret_cast<char*>(words.data()), sizeof(words));
+  const Position position{le64toh(words[0]), le64toh(words[1]), le64toh(words[2])};
+  if (bytes != Encode(position)) return Error(Code::kDataLoss, "the progress mark is damaged");
+  return position;
+}
+
+absl::StatusOr<std::unique_ptr<ProgressMark>> ProgressMark::Open(const std::filesystem::path& path,
+                                                                 const Position& position) {
+  if (!Read(path).ok()) RETURN_IF_ERROR(Replace(path, position));
+  ASSIGN_OR_RETURN(File file, File::Open(path, O_WRONLY));
+  RETURN_IF_ERROR(file.Write(Encode(position)));
+  RETURN_IF_ERROR(file.Sync());
+  return std::make_unique<ProgressMark>(std::move(file));
+}
+
+ProgressMark::ProgressMark(File file)
+    : file_(std::move(file)), syncer_([this](const std::stop_token& stop) { SyncUntil(stop); }) {}
+
+absl::Status ProgressMark::Advance(const Position& position) {
+  RETURN_IF_ERROR(file_.Write(Encode(position)));
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(unsynced_, true)) advanced_.notify_one();
+  return absl::OkStatus();
+}
+
+void ProgressMark::SyncUntil(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (advanced_.wait(lock, stop, [&] { return unsynced_; })) {
+    advanced_.wait_for(lock, stop, kSyncDelay, [] { return false; });
+    unsynced_ = false;
+    lock.unlock();
+    // A mark that trails is safe, and the next Advance writes all of it again.
+    file_.Sync().IgnoreError();
+    lock.lock();
+  }
+}
+
+}  // namespace mutuals::store::sqlite
