@@ -25,6 +25,7 @@ struct RolePair {
 };
 const RolePair kRolePairs[] = {
     {{"source|src|from|origin"}, {"target|tgt|trg|dst|dest|destination|to"}},
+    {{"who"}, {"whom"}},
     {{"start"}, {"end"}},
     {{"1"}, {"2"}},
     {{"a"}, {"b"}},
@@ -117,6 +118,7 @@ std::optional<std::string> SharedStem(std::string_view first, std::string_view s
   ++stem.back();
   if (stem != Squash(second)) return std::nullopt;
   stem.pop_back();
+  if (stem.empty() || std::any_of(stem.begin(), stem.end(), IsDigit)) return std::nullopt;
   return stem;
 }
 

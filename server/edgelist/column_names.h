@@ -26,7 +26,7 @@ struct IdColumns {
 // :START_ID and :END_ID, node1 and node2.
 std::vector<IdColumns> FamiliarIdColumns(const Names& names);
 
-// If the names are the same but for a last 1 and 2, or A and B: what they share, in lower case.
+// If the names are one word but for a last 1 and 2, or A and B: that word, in lower case.
 std::optional<std::string> SharedStem(std::string_view first, std::string_view second);
 
 // Whether `cell` is `stem` and then a number or a single letter.

@@ -86,7 +86,7 @@ absl::StatusOr<Sample> SampleWithBestDelimiter(const Lines& lines, bool has_comm
   double best_share = 0;
   for (const char mark : kMarks) {
     ASSIGN_OR_RETURN(Sample sample, TakeSample(lines, mark, has_comments));
-    if (HasFamiliarHeader(sample) && ShareSplit(sample) > 0.5) return sample;
+    if (HasFamiliarHeader(sample)) return sample;
     best_share = std::max(best_share, ShareSplit(sample));
     marked.push_back(std::move(sample));
   }

@@ -139,10 +139,12 @@ bool MayBeHeader(const Sample& sample) {
   const std::string_view target = sample.rows.front().cell(1);
   const SampleRows body = Below(sample, 0);
   if (ComeAgain(source, target, body)) return false;
-  if (const auto stem = SharedStem(source, target)) return stem->size() >= kShortestUnfamiliarName;
+  if (SharedStem(source, target)) return source.size() >= kShortestUnfamiliarName;
   if (body.empty() || ShapeOf(source) != Shape::kWord || ShapeOf(target) != Shape::kWord)
     return false;
   if (UsualShape(body, 0) != Shape::kWord || UsualShape(body, 1) != Shape::kWord) return true;
+  const auto is_letter = [](std::string_view cell) { return cell.size() == 1; };
+  if (is_letter(source) && is_letter(target)) return !AnyCell(body, is_letter);  // As in u,v.
   // Words above words: being alone marks the first row out only if other ids do come again.
   return std::min(source.size(), target.size()) >= kShortestUnfamiliarName &&
          (ShareValues(body, 0, 1) || RepeatsValues(body, 0) || RepeatsValues(body, 1));

@@ -118,9 +118,8 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
 
 }  // namespace
 
-absl::StatusOr<Layout> InferLayout(const Lines& lines, const ReadOptions& given) {
+absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
   Layout layout;
-  ReadOptions options = given;
   Lines after_first = lines.Preview();
   Line first;
   after_first.Next(first);

@@ -32,7 +32,7 @@ struct Layout {
 };
 
 // Judges by the lines that are in memory, without advancing.
-absl::StatusOr<Layout> InferLayout(const Lines& lines, const ReadOptions& options);
+absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options);
 
 // In words for the user.
 std::string Describe(const Layout& layout);

@@ -74,8 +74,9 @@ TEST(Dialect, NamedColumnsWhereverTheyStand) {
 }
 
 TEST(Dialect, UnfamiliarHeaders) {
-  ExpectAll("1>2, 2>3", {"mentor,pupil\n1,2\n2,3\n", "User.id|User.id|since\n1|2|9\n2|3|9\n",
-                         "at,rater,ratee,rating\n2024-01-31,1,2,5\n2024-01-31,2,3,4\n"});
+  ExpectAll("1>2, 2>3",
+            {"mentor,pupil\n1,2\n2,3\n", "a,b\n1,2\n2,3\n", "User.id|User.id|since\n1|2|9\n2|3|9\n",
+             "at,rater,ratee,rating\n2024-01-31,1,2,5\n2024-01-31,2,3,4\n"});
   ExpectAll("a>b, b>c", {"Hero1,Hero2,Scenes\na,b,1\nb,c,2\n", "Weight,Hero2,Hero1\n1,b,a\n2,c,b\n",
                          "mentor_id,pupil_id\na,b\nb,c\n"});
 }
@@ -86,14 +87,15 @@ TEST(Dialect, FirstRowsThatAreNoHeader) {
             "alice>brian, carol>david, david>alice");
   EXPECT_EQ(Outcome("user1,user2\nuser3,user4\n"), "user1>user2, user3>user4");
   EXPECT_EQ(Outcome("a,b\n"), "a>b");
+  EXPECT_EQ(Outcome("100001,100002\n"), "100001>100002");
   EXPECT_EQ(Outcome("7 m\nm 8\n"), "7>m, m>8");
 }
 
 TEST(Dialect, TitleAboveTheHeader) {
-  ExpectAll("a>b, b>c",
-            {"Our friends\nsource,target\na,b\nb,c\n", "Friends, 2024\n\nsource,target\na,b\nb,c\n",
-             "\"Best\" friends;;\n;;\nsource;target;note\na;b\nb;c;x\n",
-             "Who,,How much\nHero1,Hero2,Weight\na,b,1\nb,c,2\n"});
+  ExpectAll("a>b, b>c", {"Our friends\nsource,target\na,b\nb,c\n",
+                         "By us\nOn Monday\nRows: 2\nFriends, 2024\n\nsource,target\na,b\nb,c\n",
+                         "\"Best\" friends;;\n;;\nsource;target;note\na;b\nb;c;x\n",
+                         "Who,,How much\nHero1,Hero2,Weight\na,b,1\nb,c,2\n"});
   ExpectAll("1>2, 2>3", {"Friend list\nsource target\n1 2\n2 3\n", "Our friend list\n1 2\n2 3",
                          "Ratings,,\n1,2,5\n2,3,4\n"});
 }

@@ -6,7 +6,7 @@
 namespace mutuals::edgelist {
 namespace {
 
-using std::string_view_literals::operator""sv;
+using namespace std::string_view_literals;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
@@ -33,6 +33,7 @@ TEST(Ambiguous, Header) {
   ExpectSettledBy("mentor,pupil\nu1,u2\n", "--header", {.header = true}, "u1>u2");
   ExpectSettledBy("Hero1,Hero2\nana,bo\n", "--header", {.header = true}, "ana>bo");
   ExpectSettledBy("Hero1,Hero2,Weight\n", "--header", {.header = false}, "Hero1>Hero2");
+  ExpectSettledBy("u,v\nana,bo\n", "--header", {.header = true}, "ana>bo");
   ExpectSettledBy("user1,user2\n", "--no-header", {.header = false}, "user1>user2");
 }
 
