@@ -59,8 +59,8 @@ TEST(Ambiguous, Columns) {
 }
 
 TEST(Ambiguous, Delimiter) {
-  ExpectSettledBy("sso|1,sso|2\n", "--delimiter", {.delimiter = ','}, "sso|1>sso|2");
-  ExpectSettledBy("sso|1 sso|2\n", "--delimiter", {.delimiter = ' '}, "sso|1>sso|2");
+  ExpectSettledBy("sso|7,sso|9\n", "--delimiter", {.delimiter = ','}, "sso|7>sso|9");
+  ExpectSettledBy("sso|7 sso|9\n", "--delimiter", {.delimiter = ' '}, "sso|7>sso|9");
   ExpectSettledBy("Lee, Jo;Li, Bo\n", "--delimiter", {.delimiter = ';'}, "Lee, Jo>Li, Bo");
 }
 
