@@ -1,6 +1,6 @@
 find_package(spdlog CONFIG REQUIRED)
 
-add_library(mutuals_support loopback.cc read_file.cc)
+add_library(mutuals_support loopback.cc read_file.cc resources.cc)
 mutuals_target(mutuals_support)
 target_link_libraries(mutuals_support PUBLIC absl::statusor fmt::fmt)
 

@@ -1,6 +1,7 @@
 // The sizes that the API promises and enforces. docs/limits.md lists them for users.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -25,5 +26,15 @@ inline constexpr size_t kFeedPositionBytes = 1'024;
 inline constexpr size_t kRequestBytes = 16 << 20;
 // What gRPC clients accept unless they are told otherwise.
 inline constexpr size_t kReplyBytes = 4 << 20;
+
+inline constexpr std::chrono::seconds kRevisionWait{5};
+inline constexpr size_t kRevisionWaiters = 1'000;
+inline constexpr size_t kQueuedWrites = 10'000;
+// Of requests, in each queue.
+inline constexpr size_t kQueuedBytes = 64 << 20;
+inline constexpr size_t kStreams = 16;
+inline constexpr size_t kHealthWatches = 512;
+inline constexpr size_t kCallsPerConnection = 1'024;
+inline constexpr size_t kTokenBytes = 1'024;
 
 }  // namespace mutuals::limits

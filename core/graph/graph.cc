@@ -10,10 +10,6 @@ namespace {
 // together lets their misses overlap.
 constexpr size_t kPrefetchGroup = 32;
 
-bool NamesPair(const Change& change) {
-  return change.action == Change::Action::kLink || change.action == Change::Action::kUnlink;
-}
-
 }  // namespace
 
 Graph::~Graph() {
@@ -33,8 +29,8 @@ size_t Graph::Apply(std::span<const Change> changes) {
     const auto group = changes.subspan(start, std::min(kPrefetchGroup, changes.size() - start));
     for (size_t i = 0; i < group.size(); ++i) {
       keys[2 * i] = {group[i].source, IdTable::Hash(group[i].source)};
-      keys[2 * i + 1] =
-          NamesPair(group[i]) ? Key{group[i].target, IdTable::Hash(group[i].target)} : keys[2 * i];
+      keys[2 * i + 1] = group[i].names_pair() ? Key{group[i].target, IdTable::Hash(group[i].target)}
+                                              : keys[2 * i];
     }
     Prefetch(std::span(keys).first(2 * group.size()));
     for (size_t i = 0; i < group.size(); ++i) {

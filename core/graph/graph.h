@@ -45,6 +45,9 @@ class Graph {
   // About how much memory is held only for views that are not the latest.
   size_t retained_bytes() const { return retained_bytes_; }
 
+  // How many more ids there is room for. Past that Apply throws std::length_error.
+  size_t spare_nodes() const { return kMaxNodes - tables_.ids.size(); }
+
  private:
   friend class Loader;
 

@@ -77,7 +77,7 @@ Ids::~Ids() {
 }
 
 Node Ids::Add(std::string_view id, uint32_t hash) {
-  if (table_->crowded()) Reserve(limit_ - free_.size());
+  if (table_->crowded()) Reserve(size());
   if (free_.empty()) SkipTo(limit_);
   const Node node = free_.back();
   free_.pop_back();

@@ -75,6 +75,7 @@ class Ids {
   const std::shared_ptr<IdTable>& table() const { return table_; }
   // Above every number in use.
   Node limit() const { return limit_; }
+  size_t size() const { return limit_ - free_.size(); }
 
   std::optional<Node> Find(std::string_view id, uint32_t hash) const {
     return table_->Find(hash, [&](Node node) { return (*this)[node] == id; });

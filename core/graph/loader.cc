@@ -30,7 +30,7 @@ bool Loader::SetList(Relation relation, Direction direction, Node owner,
   const auto added = [&](Node node) { return node < added_.size() && added_[node]; };
   if (!added(owner) || !graph_->Read(relation, direction, owner).empty()) return false;
 
-  const bool friendships = relation == Relation::kEdge && graph_->tables_.kind == Kind::kFriends;
+  const bool friendships = IsSymmetric(graph_->tables_.kind, relation);
   uint64_t outgoing_count = 0;
   for (size_t i = 0; i < members.size(); ++i) {
     const Node member = members[i];

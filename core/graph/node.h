@@ -21,6 +21,11 @@ inline constexpr Relation kRelations[] = {Relation::kEdge, Relation::kBlock, Rel
 
 enum class Direction : uint8_t { kOutgoing, kIncoming };
 
+// Whether a link is its own reverse, as a friendship is.
+inline bool IsSymmetric(Kind kind, Relation relation) {
+  return kind == Kind::kFriends && relation == Relation::kEdge;
+}
+
 struct Visibility {
   bool suggestible = true;
   bool usable_as_mutual = true;
@@ -31,6 +36,8 @@ struct Visibility {
 // One step of a write. Ids are not empty, and `source` differs from `target`.
 struct Change {
   enum class Action : uint8_t { kLink, kUnlink, kSetVisibility, kDeleteNode };
+
+  bool names_pair() const { return action == Action::kLink || action == Action::kUnlink; }
 
   Action action = Action::kLink;
   // The node, for the actions that take only one.

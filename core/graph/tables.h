@@ -36,7 +36,7 @@ struct Tables {
   explicit Tables(Kind graph_kind) : kind(graph_kind) {}
 
   size_t IndexOf(Relation relation, Direction direction) const {
-    const bool symmetric = relation == Relation::kEdge && kind == Kind::kFriends;
+    const bool symmetric = IsSymmetric(kind, relation);
     return static_cast<size_t>(relation) * 2 + (direction == Direction::kIncoming && !symmetric);
   }
   SetTable& of(Relation relation, Direction direction) {

@@ -1,0 +1,155 @@
+#include "server/engine/follower.h"
+
+#include "server/engine/snapshot.h"
+#include "server/store/blob.h"
+
+namespace mutuals::engine {
+namespace {
+
+// A draft frees nothing until it is published, so a long replay publishes after this much log.
+constexpr size_t kReplayBytesPerDraft = 1 << 20;
+
+absl::Status CheckKind(const stored::Manifest& manifest, graph::Kind kind) {
+  if (manifest.follows() == (kind == graph::Kind::kFollows)) return absl::OkStatus();
+  return Error(Code::kFailedPrecondition, "the stored graph is a {} graph; start {} --follows",
+               manifest.follows() ? "follows" : "friends", manifest.follows() ? "with" : "without");
+}
+
+}  // namespace
+
+Follower::Follower(const Options& options, store::Store* store, Board& board,
+                   const std::atomic<bool>& stopping, metrics::Registry& registry)
+    : options_(options),
+      store_(store),
+      board_(board),
+      stopping_(stopping),
+      reloads_(registry.AddCounter(
+          "mutuals_reloads_total",
+          "Times that this replica dropped its graph because the log no longer led on from it.")) {
+  registry.AddReading(
+      "mutuals_replica_lag_seconds",
+      "Time since this replica last knew that it had every change. Zero unless on PostgreSQL.",
+      [this, shared = store != nullptr && store->shared()] {
+        return shared ? std::chrono::duration<double>(Clock::now() - last_contact()).count() : 0;
+      });
+}
+
+absl::Status Follower::CatchUp() {
+  if (!machine_) RETURN_IF_ERROR(Load());
+  const Clock::time_point began = Clock::now();
+  if (store_ == nullptr) return Conclude(absl::OkStatus(), began);
+  const auto tip = store_->ReadLog(machine_->position().sequence,
+                                   [this](std::string_view blob) { return Replay(blob); });
+  return Conclude(tip.ok() ? CheckTip(*tip) : tip.status(), began);
+}
+
+absl::StatusOr<std::vector<uint32_t>> Follower::Extend(
+    const std::function<void(stored::Record&)>& fill) {
+  const Clock::time_point began = Clock::now();
+  stored::Record record;
+  const auto compose =
+      [&](const store::Position& tip) -> absl::StatusOr<std::optional<store::Record>> {
+    RETURN_IF_ERROR(CheckTip(tip));
+    fill(record);
+    const store::Position next = PositionAfter(tip);
+    *record.mutable_position() = ToStored(next);
+    record.set_parent_stamp(tip.stamp);
+    if (store_ == nullptr || record.writes().empty()) return std::nullopt;
+    return store::Record{next, store::EncodeBlob(record)};
+  };
+
+  absl::Status status = store_ == nullptr
+                            ? compose(machine_->position()).status()
+                            : store_->Append(
+                                  machine_->position().sequence,
+                                  [this](std::string_view blob) { return Replay(blob); }, compose);
+  absl::StatusOr<std::vector<uint32_t>> changed_counts = std::vector<uint32_t>();
+  if (status.ok() && !record.writes().empty()) {
+    changed_counts = machine_->Apply(record);
+    status = changed_counts.status();
+  }
+  RETURN_IF_ERROR(Conclude(status, began));
+  return changed_counts;
+}
+
+absl::Status Follower::Load() {
+  if (store_ == nullptr) {
+    machine_ = Machine::Create(options_.kind);
+    return absl::OkStatus();
+  }
+  SnapshotDecoder decoder;
+  const auto read_snapshot = [&] {
+    return store_->ReadSnapshot(
+        [&](std::string_view blob) {
+          RETURN_IF_ERROR(decoder.ReadManifest(blob));
+          return CheckKind(decoder.manifest(), options_.kind);
+        },
+        [&](std::string_view blob) {
+          return stopping_ ? absl::CancelledError("the server is stopping")
+                           : decoder.ReadChunk(blob);
+        });
+  };
+  absl::Status status = read_snapshot();
+  if (absl::IsNotFound(status)) {
+    status = SaveSnapshot(*Machine::Create(options_.kind)->Publish(), *store_, [] { return true; });
+    if (absl::IsAborted(status))
+      return absl::UnavailableError("another server is creating the store");
+    if (status.ok()) status = read_snapshot();
+  }
+  RETURN_IF_ERROR(status);
+  ASSIGN_OR_RETURN(machine_, std::move(decoder).Finish());
+  return absl::OkStatus();
+}
+
+absl::Status Follower::Replay(std::string_view blob) {
+  if (stopping_) return absl::CancelledError("the server is stopping");
+  if (absl::Status status = store::DecodeBlob(blob, replayed_); !status.ok()) {
+    return Annotate(fmt::format("record {} of the log", machine_->position().sequence + 1), status);
+  }
+  RETURN_IF_ERROR(machine_->Apply(replayed_).status());
+  unpublished_bytes_ += blob.size();
+  if (unpublished_bytes_ >= kReplayBytesPerDraft) {
+    unpublished_bytes_ = 0;
+    // A replica that is serving shows its progress, which also lets go of the state before.
+    auto state = machine_->Publish();
+    if (state_) board_.Post(state_ = std::move(state), FreshUntil());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Follower::CheckTip(const store::Position& tip) const {
+  if (tip == machine_->position()) return absl::OkStatus();
+  return Error(Code::kAborted, "the log, which ends at record {}, does not lead on from record {}",
+               tip.sequence, machine_->position().sequence);
+}
+
+absl::Status Follower::Conclude(absl::Status status, Clock::time_point began) {
+  // A store that has been emptied is one more way for the log to have moved from under us.
+  if (absl::IsNotFound(status)) status = absl::AbortedError("the store has been emptied");
+
+  if (absl::IsAborted(status)) {
+    board_.Withdraw("this replica is reloading its graph");
+    state_.reset();
+    machine_.reset();
+    reloads_.Add();
+  } else if (absl::IsDataLoss(status) || absl::IsFailedPrecondition(status)) {
+    board_.Withdraw(fmt::format("this server cannot follow its log: {}", MessageOf(status)));
+    state_.reset();
+  } else if (status.ok() || state_) {
+    // Even after an error, the records that did arrive are committed and so may be served.
+    if (status.ok()) last_contact_ = began;
+    if (!state_ || state_->position != machine_->position()) {
+      state_ = machine_->Publish();
+      unpublished_bytes_ = 0;
+    }
+    board_.Post(state_, FreshUntil());
+  }
+  return status;
+}
+
+Clock::time_point Follower::FreshUntil() const {
+  if (store_ == nullptr || !store_->shared()) return Clock::time_point::max();
+  return last_contact() + std::chrono::duration_cast<Clock::duration>(options_.max_staleness);
+}
+
+}  // namespace mutuals::engine

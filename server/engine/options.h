@@ -1,0 +1,29 @@
+// The engine's settings.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "core/graph/node.h"
+
+namespace mutuals::engine {
+
+struct Options {
+  graph::Kind kind = graph::Kind::kFriends;
+
+  // Writes that could grow the graph are refused while resident memory is above this.
+  uint64_t memory_limit_bytes = UINT64_MAX;
+
+  // How much log brings on a snapshot. Less means faster restarts and more disk traffic. Zero
+  // follows the size of the graph.
+  uint64_t snapshot_log_bytes = 0;
+  // How old a snapshot may be, if anything has been written since, before another is begun. It
+  // bounds how long a deleted id stays on disk.
+  std::chrono::duration<double> snapshot_interval = std::chrono::minutes(30);
+
+  // How long a replica goes on serving without word from a shared store. Longer rides out more
+  // outages, but honours new blocks later.
+  std::chrono::duration<double> max_staleness = std::chrono::minutes(5);
+};
+
+}  // namespace mutuals::engine

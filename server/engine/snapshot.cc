@@ -1,0 +1,204 @@
+#include "server/engine/snapshot.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "server/store/blob.h"
+
+namespace mutuals::engine {
+namespace {
+
+using graph::Direction;
+using graph::Node;
+using graph::Relation;
+
+// Either makes a chunk of a few hundred KiB, which a store writes in about a millisecond.
+constexpr size_t kIdBytesPerChunk = 256 << 10;
+constexpr size_t kMembersPerChunk = 128 << 10;
+
+// Lists lie scattered in memory, so each is fetched this many nodes early.
+constexpr Node kListsAhead = 8;
+
+uint32_t ExtendCrc(uint32_t crc, std::string_view blob) {
+  return crc32_z(crc, reinterpret_cast<const Bytef*>(blob.data()), blob.size());
+}
+
+absl::Status Damaged(std::string_view what) {
+  return Error(Code::kDataLoss, "the snapshot {}", what);
+}
+
+class Encoder {
+ public:
+  Encoder(const graph::View& view, const store::BlobSink& sink, stored::Manifest& manifest)
+      : view_(view), sink_(sink), manifest_(manifest) {}
+
+  absl::Status EncodeNodes() {
+    for (Node node = 0; node < view_.node_limit(); ++node) {
+      if (!view_.InUse(node)) continue;
+      stored::Nodes& nodes = *chunk_.mutable_nodes();
+      nodes.add_numbers(node);
+      nodes.add_id_lengths(view_.Id(node).size());
+      nodes.mutable_ids()->append(view_.Id(node));
+      const graph::Visibility visibility = graph::VisibilityOf(view_.In(node));
+      if (!visibility.suggestible) nodes.add_not_suggestible(node);
+      if (!visibility.usable_as_mutual) nodes.add_not_usable_as_mutual(node);
+      if (nodes.ids().size() >= kIdBytesPerChunk) RETURN_IF_ERROR(Flush());
+    }
+    return Flush();
+  }
+
+  absl::Status EncodeLists(Relation relation, Direction direction) {
+    for (Node node = 0; node < view_.node_limit(); ++node) {
+      if (node + kListsAhead < view_.node_limit()) {
+        view_.Links(node + kListsAhead, relation, direction).Prefetch();
+      }
+      members_.clear();
+      view_.Links(node, relation, direction).ForEachRun([&](std::span<const Node> run) {
+        members_.insert(members_.end(), run.begin(), run.end());
+      });
+      if (members_.size() > 1) sort_(members_.data(), members_.size(), hwy::SortAscending());
+
+      for (std::span<const Node> rest = members_; !rest.empty();) {
+        stored::Lists& lists = *chunk_.mutable_lists();
+        lists.set_relation(static_cast<stored::Relation>(static_cast<int>(relation) + 1));
+        lists.set_incoming(direction == Direction::kIncoming);
+        const auto part = rest.first(std::min(rest.size(), kMembersPerChunk - lists.gaps_size()));
+        rest = rest.subspan(part.size());
+        lists.add_owners(node);
+        lists.add_lengths(part.size());
+        lists.mutable_gaps()->Reserve(kMembersPerChunk);
+        std::adjacent_difference(part.begin(), part.end(),
+                                 lists.mutable_gaps()->AddNAlreadyReserved(part.size()));
+        if (lists.gaps_size() == kMembersPerChunk) RETURN_IF_ERROR(Flush());
+      }
+    }
+    return Flush();
+  }
+
+ private:
+  absl::Status Flush() {
+    if (chunk_.content_case() == stored::Chunk::CONTENT_NOT_SET) return absl::OkStatus();
+    const std::string blob = store::EncodeBlob(chunk_);
+    chunk_.Clear();
+    manifest_.set_chunk_count(manifest_.chunk_count() + 1);
+    manifest_.set_chunks_crc(ExtendCrc(manifest_.chunks_crc(), blob));
+    return sink_(blob);
+  }
+
+  const graph::View& view_;
+  const store::BlobSink& sink_;
+  stored::Manifest& manifest_;
+  stored::Chunk chunk_;
+  std::vector<Node> members_;
+  hwy::Sorter sort_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::BlobSink& sink) {
+  const graph::View& view = *state.view;
+  stored::Manifest manifest;
+  *manifest.mutable_position() = ToStored(state.position);
+  manifest.set_follows(view.kind() == graph::Kind::kFollows);
+  manifest.set_node_limit(view.node_limit());
+  for (const auto& [name, position] : *state.feeds) {
+    stored::Feed& feed = *manifest.add_feeds();
+    feed.set_name(name);
+    feed.set_position(position);
+  }
+
+  Encoder encoder(view, sink, manifest);
+  RETURN_IF_ERROR(encoder.EncodeNodes());
+  for (const Relation relation : graph::kRelations) {
+    if (view.counts().of(relation) == 0) continue;
+    RETURN_IF_ERROR(encoder.EncodeLists(relation, Direction::kOutgoing));
+    if (graph::IsSymmetric(view.kind(), relation)) continue;
+    RETURN_IF_ERROR(encoder.EncodeLists(relation, Direction::kIncoming));
+  }
+  return store::EncodeBlob(manifest);
+}
+
+absl::Status SaveSnapshot(const State& state, store::Store& store,
+                          const std::function<bool()>& may_go_on) {
+  ASSIGN_OR_RETURN(const auto writer, store.BeginSnapshot());
+  const auto add_chunk = [&](std::string_view blob) {
+    return may_go_on() ? writer->AddChunk(blob) : absl::CancelledError("the server is stopping");
+  };
+  ASSIGN_OR_RETURN(const std::string manifest, EncodeSnapshot(state, add_chunk));
+  return writer->Commit(state.position, manifest);
+}
+
+absl::Status SnapshotDecoder::ReadManifest(std::string_view blob) {
+  RETURN_IF_ERROR(Annotate("the snapshot's manifest", store::DecodeBlob(blob, manifest_)));
+  if (manifest_.node_limit() > graph::kMaxNodes) return Damaged("has too many nodes");
+  loader_.emplace(manifest_.follows() ? graph::Kind::kFollows : graph::Kind::kFriends,
+                  manifest_.node_limit());
+  return absl::OkStatus();
+}
+
+absl::Status SnapshotDecoder::ReadChunk(std::string_view blob) {
+  RETURN_IF_ERROR(Annotate("a chunk of the snapshot", store::DecodeBlob(blob, chunk_)));
+  ++chunk_count_;
+  crc_ = ExtendCrc(crc_, blob);
+  const bool valid = chunk_.has_nodes() ? AddNodes(chunk_.nodes()) : AddLists(chunk_.lists());
+  return valid ? absl::OkStatus() : Damaged("has a chunk that does not fit the others");
+}
+
+absl::StatusOr<std::unique_ptr<Machine>> SnapshotDecoder::Finish() && {
+  if (chunk_count_ != manifest_.chunk_count() || crc_ != manifest_.chunks_crc()) {
+    return Damaged("does not have the chunks that its manifest lists");
+  }
+  std::unique_ptr<graph::Graph> graph = CloseList() ? std::move(*loader_).Finish() : nullptr;
+  if (!graph) return Damaged("has lists that contradict each other");
+  Feeds feeds;
+  for (const stored::Feed& feed : manifest_.feeds()) MoveFeed(feed, feeds);
+  return std::make_unique<Machine>(std::move(graph), std::move(feeds),
+                                   FromStored(manifest_.position()));
+}
+
+bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {
+  if (nodes.numbers_size() != nodes.id_lengths_size()) return false;
+  std::string_view ids = nodes.ids();
+  for (int i = 0; i < nodes.numbers_size(); ++i) {
+    const Node node = nodes.numbers(i);
+    const std::string_view id = ids.substr(0, nodes.id_lengths(i));
+    ids.remove_prefix(id.size());
+    const graph::Visibility visibility = {
+        !std::ranges::binary_search(nodes.not_suggestible(), node),
+        !std::ranges::binary_search(nodes.not_usable_as_mutual(), node)};
+    if (!loader_->AddNode(node, id, visibility)) return false;
+  }
+  return true;
+}
+
+bool SnapshotDecoder::AddLists(const stored::Lists& lists) {
+  if (lists.relation() < stored::RELATION_EDGE || lists.relation() > stored::Relation_MAX ||
+      lists.owners_size() != lists.lengths_size()) {
+    return false;
+  }
+  std::span<const uint32_t> gaps(lists.gaps().data(), lists.gaps_size());
+  for (int i = 0; i < lists.owners_size(); ++i) {
+    const OpenList list = {static_cast<Relation>(lists.relation() - 1),
+                           lists.incoming() ? Direction::kIncoming : Direction::kOutgoing,
+                           lists.owners(i)};
+    const size_t length = lists.lengths(i);
+    if (length > gaps.size() || (list != open_ && !CloseList())) return false;
+    open_ = list;
+    members_.resize(members_.size() + length);
+    std::partial_sum(gaps.begin(), gaps.begin() + length, members_.end() - length);
+    gaps = gaps.subspan(length);
+  }
+  return true;
+}
+
+bool SnapshotDecoder::CloseList() {
+  const bool valid =
+      !open_ || loader_->SetList(open_->relation, open_->direction, open_->owner, members_);
+  members_.clear();
+  return valid;
+}
+
+}  // namespace mutuals::engine

@@ -1,0 +1,118 @@
+#include "server/engine/snapshotter.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "server/engine/snapshot.h"
+#include "server/resources.h"
+
+namespace mutuals::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kCheckInterval = 250ms;
+constexpr auto kRetryInterval = 5s;
+
+// Under a stream of writes a snapshot waits for a log twice its own size, so that bulk loads spend
+// little on snapshots that are outdated at once. When writes pause, a far shorter log is folded in.
+constexpr uint64_t kMinBusyLogBytes = 16 << 20;
+constexpr uint64_t kMinIdleLogBytes = 1 << 20;
+constexpr auto kIdleAfter = 1s;
+
+std::chrono::duration<double> AgeOf(const store::Usage& usage) {
+  return std::chrono::system_clock::now() - usage.snapshot_time;
+}
+
+}  // namespace
+
+Snapshotter::Snapshotter(const Options& options, store::Store& store, const Board& board,
+                         metrics::Registry& registry)
+    : options_(options),
+      store_(store),
+      board_(board),
+      saved_(registry.AddCounter("mutuals_snapshots_total", "Snapshots that this server wrote.")),
+      failed_(registry.AddCounter("mutuals_snapshot_failures_total", "Snapshots that failed.")) {
+  const auto add = [&](const char* name, const char* help, double (*read)(const store::Usage&)) {
+    registry.AddReading(name, help, [this, read] {
+      const std::lock_guard lock(mutex_);
+      return read(usage_);
+    });
+  };
+  add("mutuals_snapshot_age_seconds", "Time since the store's snapshot was written.",
+      [](const store::Usage& usage) { return AgeOf(usage).count(); });
+  add("mutuals_snapshot_bytes", "The size of the store's snapshot.",
+      [](const store::Usage& usage) -> double { return usage.snapshot_bytes; });
+  add("mutuals_log_bytes", "The size of the log that follows the snapshot.",
+      [](const store::Usage& usage) -> double { return usage.log_bytes; });
+}
+
+void Snapshotter::Start() {
+  thread_ = std::thread([this] { Run(); });
+}
+
+void Snapshotter::Stop(Clock::time_point deadline) {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    deadline_ = deadline;
+  }
+  stop_.notify_one();
+  thread_.join();
+}
+
+void Snapshotter::Run() {
+  NameThread("snapshot");
+  for (bool last_chance = false; !last_chance;) {
+    last_chance = !Pause(kCheckInterval);
+    // Replicas come and go, and the next one loses little by reading more log.
+    if (last_chance && (store_.shared() || Clock::now() > deadline_.load())) return;
+    const absl::Status status = SaveIfDue(last_chance);
+    // ABORTED means that another replica is doing the work.
+    if (status.ok() || absl::IsAborted(status) || absl::IsCancelled(status)) continue;
+    failed_.Add();
+    spdlog::warn("no snapshot was written; the log still holds every write: {}", MessageOf(status));
+    Pause(kRetryInterval);
+  }
+}
+
+bool Snapshotter::Pause(Clock::duration duration) {
+  std::unique_lock lock(mutex_);
+  return !stop_.wait_for(lock, duration,
+                         [&] { return deadline_.load() != Clock::time_point::max(); });
+}
+
+bool Snapshotter::Due(const store::Usage& usage, bool idle) const {
+  if (AgeOf(usage) >= options_.snapshot_interval) return true;
+  if (options_.snapshot_log_bytes > 0) return usage.log_bytes >= options_.snapshot_log_bytes;
+  return usage.log_bytes >= (idle ? std::max(kMinIdleLogBytes, usage.snapshot_bytes / 8)
+                                  : std::max(kMinBusyLogBytes, usage.snapshot_bytes * 2));
+}
+
+absl::Status Snapshotter::SaveIfDue(bool last_chance) {
+  // The store is the committer's alone until it has recovered.
+  if (!board_.Peek()) return absl::OkStatus();
+  const absl::StatusOr<store::Usage> usage = store_.Describe();
+  // The committer reports an outage.
+  if (!usage.ok()) return absl::OkStatus();
+  {
+    const std::lock_guard lock(mutex_);
+    usage_ = *usage;
+  }
+  const std::shared_ptr<const State> state = board_.Peek();
+  if (!state || state->position.sequence <= usage->snapshot_sequence) return absl::OkStatus();
+
+  const Clock::time_point now = Clock::now();
+  if (std::exchange(seen_sequence_, state->position.sequence) != state->position.sequence)
+    seen_at_ = now;
+  if (!last_chance && !Due(*usage, now - seen_at_ >= kIdleAfter)) return absl::OkStatus();
+
+  RETURN_IF_ERROR(SaveSnapshot(*state, store_, [&] { return Clock::now() < deadline_.load(); }));
+  saved_.Add();
+  spdlog::info("wrote a snapshot of revision {} in {:.2f} s", state->revision,
+               std::chrono::duration<double>(Clock::now() - now).count());
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::engine

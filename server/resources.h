@@ -1,0 +1,30 @@
+// How much of the machine this process may use, and how much it does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+
+namespace mutuals {
+
+struct Allowance {
+  size_t cores;
+  uint64_t memory_bytes;
+};
+
+// The machine's, lowered by CPU affinity and by the limits of the process's cgroup and its parents.
+// Tests pass a `root` with a /proc and a /sys of their own.
+Allowance FindAllowance(const std::filesystem::path& root = "/");
+
+struct Memory {
+  uint64_t virtual_bytes;
+  uint64_t resident_bytes;
+};
+
+Memory MemoryInUse();
+
+// Names the calling thread, and lets it run only when more urgent threads leave a core free.
+void BecomeBackgroundThread(const char* name);
+void NameThread(const char* name);
+
+}  // namespace mutuals
