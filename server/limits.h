@@ -30,8 +30,9 @@ inline constexpr size_t kReplyBytes = 4 << 20;
 inline constexpr std::chrono::seconds kRevisionWait{5};
 inline constexpr size_t kRevisionWaiters = 1'000;
 inline constexpr size_t kQueuedWrites = 10'000;
-// Of requests, in each queue.
-inline constexpr size_t kQueuedBytes = 64 << 20;
+// Of unary requests and replies that are large enough to count.
+inline constexpr size_t kBytesInFlight = 128 << 20;
+inline constexpr size_t kQueuedWriteBytes = 64 << 20;
 inline constexpr size_t kStreams = 16;
 inline constexpr size_t kHealthWatches = 512;
 inline constexpr size_t kCallsPerConnection = 1'024;

@@ -5,14 +5,18 @@ pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 add_executable(mutuals
   main.cc
 
+  access_flags.cc
+  allocator.cc
   client.cc
   command.cc
   file_flags.cc
   listing.cc
+  logging.cc
   output.cc
   progress.cc
   read_flags.cc
   replacement_file.cc
+  store_flags.cc
   load/driver.cc
   load/results.cc
   load/scratch_nodes.cc
@@ -30,7 +34,9 @@ add_executable(mutuals
   import_spool.cc
   inspect.cc
   mutuals.cc
+  restore.cc
   score.cc
+  serve.cc
   stats.cc
   suggest.cc
   suggest_all.cc
@@ -38,7 +44,7 @@ add_executable(mutuals
 )
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE main.cc serve.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
 # Parsing arguments gains nothing from the optimiser, which takes long over CLI11.
 set_property(SOURCE command.cc PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(mutuals PRIVATE
@@ -46,6 +52,7 @@ target_link_libraries(mutuals PRIVATE
   mutuals_client
   mutuals_edgelist
   mutuals_health_proto
+  mutuals_rpc
   mutuals_support
   absl::synchronization
   CLI11::CLI11

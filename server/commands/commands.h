@@ -5,6 +5,8 @@
 
 namespace mutuals::commands {
 
+absl::Status Serve(CommandLine& line);
+
 absl::Status Suggest(CommandLine& line);
 absl::Status Score(CommandLine& line);
 absl::Status Mutuals(CommandLine& line);
@@ -25,6 +27,7 @@ absl::Status Inspect(CommandLine& line);
 absl::Status Stats(CommandLine& line);
 absl::Status Health(CommandLine& line);
 absl::Status Backup(CommandLine& line);
+absl::Status Restore(CommandLine& line);
 absl::Status Bench(CommandLine& line);
 
 }  // namespace mutuals::commands

@@ -24,6 +24,8 @@ constexpr Command kCommands[] = {
     {"import", Import, "Load edges, blocks or dismissals from a file"},
     {"export", Export, "List every edge, block or dismissal"},
     {"suggest", Suggest, "Suggest friends for a node, or for everyone"},
+    {"serve", Serve, "Run the server"},
+    {"suggest", Suggest, "Suggest friends for a node"},
     {"score", Score, "Score a pair by every formula"},
     {"mutuals", Mutuals, "List the mutuals of a pair"},
     {"add", Add, "Add a friendship or a follow"},
@@ -38,6 +40,7 @@ constexpr Command kCommands[] = {
     {"stats", Stats, "Describe the graph"},
     {"health", Health, "Exit with 0 if the server is serving, and 1 if not"},
     {"backup", Backup, "Save the whole state of a running server to a file"},
+    {"restore", Restore, "Fill a new store from a backup"},
     {"bench", Bench, "Load a running server, and report throughput and latency"},
 };
 

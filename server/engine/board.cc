@@ -10,8 +10,8 @@ namespace mutuals::engine {
 namespace {
 
 // Nothing if it is worth waiting.
-std::optional<StateOr> Verdict(const StateOr& latest, Revision wanted, bool out_of_time) {
-  if (!latest.ok()) return latest;
+std::optional<absl::Status> Verdict(const StateOr& latest, Revision wanted, bool out_of_time) {
+  if (!latest.ok()) return latest.status();
   const State& state = **latest;
   if (state.position.history != wanted.history) {
     return Error(Code::kFailedPrecondition,
@@ -19,7 +19,7 @@ std::optional<StateOr> Verdict(const StateOr& latest, Revision wanted, bool out_
                  "and is now at {}",
                  state.revision);
   }
-  if (state.position.sequence >= wanted.sequence) return latest;
+  if (state.position.sequence >= wanted.sequence) return absl::OkStatus();
   if (!out_of_time) return std::nullopt;
   return Error(Code::kUnavailable,
                "min_revision did not arrive within {} seconds; this server is at {}",
@@ -48,9 +48,20 @@ std::shared_ptr<const State> Board::Peek() const {
   return state_;
 }
 
-void Board::Await(Revision revision, std::function<void(StateOr)> done) {
+bool Board::closed() const {
+  const std::lock_guard lock(mutex_);
+  return closed_;
+}
+
+absl::StatusOr<bool> Board::Reached(Revision revision) const {
+  const std::optional<absl::Status> verdict = Verdict(Latest(), revision, false);
+  if (verdict) RETURN_IF_ERROR(*verdict);
+  return verdict.has_value();
+}
+
+void Board::Await(Revision revision, std::function<void(absl::Status)> done) {
   std::unique_lock lock(mutex_);
-  std::optional<StateOr> verdict = Verdict(LatestLocked(), revision, false);
+  std::optional<absl::Status> verdict = Verdict(LatestLocked(), revision, false);
   if (!verdict && waiters_.size() < limits::kRevisionWaiters) {
     waiters_.push_back({revision, Clock::now() + limits::kRevisionWait, std::move(done)});
     return;
@@ -89,7 +100,7 @@ void Board::Close() {
 }
 
 void Board::Settle() {
-  std::vector<std::pair<std::function<void(StateOr)>, StateOr>> answers;
+  std::vector<std::pair<std::function<void(absl::Status)>, absl::Status>> answers;
   {
     const std::lock_guard lock(mutex_);
     if (waiters_.empty()) return;

@@ -22,9 +22,13 @@ class Board {
   // The last state posted, even if it is too stale to serve or the server is draining. May be null.
   std::shared_ptr<const State> Peek() const;
 
-  // Calls `done` with a state at or past `revision`, or an error: at once if it can, and otherwise
-  // on the committer's thread, within about five seconds.
-  void Await(Revision revision, std::function<void(StateOr)> done);
+  // Whether the latest state is at or past `revision`. An error if waiting would not help.
+  absl::StatusOr<bool> Reached(Revision revision) const;
+  // Calls `done` when it is, or with an error: at once if it can, and otherwise on the committer's
+  // thread, within about five seconds.
+  void Await(Revision revision, std::function<void(absl::Status)> done);
+
+  bool closed() const;
 
   // Serves `state` until another is posted or it is `fresh_until`.
   void Post(std::shared_ptr<const State> state, Clock::time_point fresh_until);
@@ -39,7 +43,7 @@ class Board {
   struct Waiter {
     Revision revision;
     Clock::time_point deadline;
-    std::function<void(StateOr)> done;
+    std::function<void(absl::Status)> done;
   };
 
   StateOr LatestLocked() const;

@@ -68,7 +68,8 @@ void Committer::Submit(PendingWrite pending) {
       refusal = ShuttingDown();
     } else if (!outage_.ok()) {
       refusal = AsWriteError(outage_);
-    } else if (queue_.size() >= limits::kQueuedWrites || queued_bytes_ >= limits::kQueuedBytes) {
+    } else if (queue_.size() >= limits::kQueuedWrites ||
+               queued_bytes_ >= limits::kQueuedWriteBytes) {
       shed_for_queue_.Add();
       refusal =
           absl::ResourceExhaustedError("overloaded: too many writes are waiting; retry later");

@@ -149,7 +149,8 @@ absl::Status Follower::Conclude(absl::Status status, Clock::time_point began) {
 
 Clock::time_point Follower::FreshUntil() const {
   if (store_ == nullptr || !store_->shared()) return Clock::time_point::max();
-  return last_contact() + std::chrono::duration_cast<Clock::duration>(options_.max_staleness);
+  const std::chrono::duration<double> allowed(options_.max_staleness_seconds);
+  return last_contact() + std::chrono::duration_cast<Clock::duration>(allowed);
 }
 
 }  // namespace mutuals::engine

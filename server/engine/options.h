@@ -1,7 +1,6 @@
 // The engine's settings.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 
 #include "core/graph/node.h"
@@ -19,11 +18,11 @@ struct Options {
   uint64_t snapshot_log_bytes = 0;
   // How old a snapshot may be, if anything has been written since, before another is begun. It
   // bounds how long a deleted id stays on disk.
-  std::chrono::duration<double> snapshot_interval = std::chrono::minutes(30);
+  double snapshot_interval_seconds = 1800;
 
   // How long a replica goes on serving without word from a shared store. Longer rides out more
   // outages, but honours new blocks later.
-  std::chrono::duration<double> max_staleness = std::chrono::minutes(5);
+  double max_staleness_seconds = 300;
 };
 
 }  // namespace mutuals::engine

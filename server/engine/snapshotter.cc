@@ -84,7 +84,7 @@ bool Snapshotter::Pause(Clock::duration duration) {
 }
 
 bool Snapshotter::Due(const store::Usage& usage, bool idle) const {
-  if (AgeOf(usage) >= options_.snapshot_interval) return true;
+  if (AgeOf(usage).count() >= options_.snapshot_interval_seconds) return true;
   if (options_.snapshot_log_bytes > 0) return usage.log_bytes >= options_.snapshot_log_bytes;
   return usage.log_bytes >= (idle ? std::max(kMinIdleLogBytes, usage.snapshot_bytes / 8)
                                   : std::max(kMinBusyLogBytes, usage.snapshot_bytes * 2));

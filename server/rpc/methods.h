@@ -1,0 +1,43 @@
+// The table of RPCs: the one place that says who may call each and what handles it.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "server/engine/write.h"
+#include "server/rpc/auth.h"
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace mutuals::rpc {
+
+class MinRevision;
+class Stream;
+struct Read;
+
+struct Method {
+  using Message = google::protobuf::Message;
+
+  struct ReadSteps {
+    absl::Status (*validate)(const Message& request, MinRevision& min_revision);
+    absl::Status (*answer)(const Message& request, Read& read, Message& reply);
+  };
+  struct WriteSteps {
+    absl::StatusOr<engine::Write> (*translate)(const Message& request);
+    void (*acknowledge)(const engine::Receipt& receipt, Message& reply);
+  };
+  using StreamBody = absl::Status (*)(Stream& stream);
+
+  const char* name;
+  Access access;
+  std::variant<ReadSteps, WriteSteps, StreamBody> handler;
+  // Prototypes, for unary methods.
+  const Message* request = nullptr;
+  const Message* reply = nullptr;
+};
+
+std::span<const Method> Methods();
+
+}  // namespace mutuals::rpc
