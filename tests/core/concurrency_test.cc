@@ -1,0 +1,57 @@
+// Readers check their views against the model while the writer goes on. It uses only std::mutex, so
+// that ThreadSanitizer sees every access.
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "tests/core/twins.h"
+
+namespace mutuals::test {
+namespace {
+
+struct Version {
+  std::shared_ptr<const graph::View> view;
+  Model model;
+};
+
+void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes, int checks) {
+  Twins twins(kind);
+  Dice dice(1, id_count);
+  twins.CommitRandom(dice, initial_changes, 0);
+
+  std::mutex mutex;
+  auto latest = std::make_shared<const Version>(Version{twins.view, twins.model});
+  std::atomic<int> checks_left = checks;
+  std::vector<std::jthread> readers;
+  for (uint64_t seed = 2; seed < 5; ++seed) {
+    readers.emplace_back([&, seed] {
+      Dice own_dice(seed, id_count);
+      while (checks_left-- > 0) {
+        std::unique_lock lock(mutex);
+        const std::shared_ptr<const Version> version = latest;
+        lock.unlock();
+        for (int i = 0; i < 10; ++i) {
+          const Request request = own_dice.AnyRequest();
+          EXPECT_EQ(Suggest(*version->view, request), version->model.Suggest(request));
+        }
+        ExpectSameGraph(*version->view, version->model);
+      }
+    });
+  }
+  while (checks_left > 0) {
+    for (int i = 0; i < 20; ++i) twins.CommitRandom(dice, 1 + dice.Below(id_count / 20), 50);
+    auto next = std::make_shared<const Version>(Version{twins.view, twins.model});
+    const std::lock_guard lock(mutex);
+    latest.swap(next);
+  }
+}
+
+class ConcurrencyTest : public testing::TestWithParam<graph::Kind> {};
+INSTANTIATE_TEST_SUITE_P(, ConcurrencyTest, kBothKinds, KindName);
+
+TEST_P(ConcurrencyTest, WhileNodesComeAndGo) { ReadWhileWriting(GetParam(), 100, 50, 600); }
+
+TEST_P(ConcurrencyTest, WhileHubsChange) { ReadWhileWriting(GetParam(), 2500, 15'000, 18); }
+
+}  // namespace
+}  // namespace mutuals::test

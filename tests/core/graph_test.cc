@@ -1,0 +1,167 @@
+// The graph against its model: every version, however it was reached and however long it is held.
+#include <deque>
+
+#include "core/graph/loader.h"
+#include "tests/core/twins.h"
+
+namespace mutuals::test {
+namespace {
+
+using graph::Direction;
+using graph::Kind;
+using graph::Node;
+using graph::Relation;
+
+class GraphTest : public testing::TestWithParam<Kind> {};
+INSTANTIATE_TEST_SUITE_P(, GraphTest, kBothKinds, KindName);
+
+// Grows, churns and empties a graph, and checks old views long after they were taken.
+void Churn(Kind kind, uint64_t seed, size_t id_count, size_t largest_write, int writes_per_phase) {
+  SCOPED_TRACE(seed);
+  Twins twins(kind);
+  Dice dice(seed, id_count);
+  std::deque<std::pair<std::shared_ptr<const graph::View>, Model>> held;
+  for (const int percent_removals : {5, 50, 98, 30}) {
+    for (int i = 0; i < writes_per_phase; ++i) {
+      twins.CommitRandom(dice, 1 + dice.Below(largest_write), percent_removals);
+      if (dice.Below(writes_per_phase) < 2) held.emplace_back(twins.view, twins.model);
+      if (held.size() < 2) continue;
+      ASSERT_NO_FATAL_FAILURE(ExpectSameGraph(*held.front().first, held.front().second));
+      held.pop_front();
+    }
+    ASSERT_NO_FATAL_FAILURE(ExpectSameGraph(*twins.view, twins.model));
+  }
+}
+
+TEST_P(GraphTest, MatchesModelWhileNodesComeAndGo) {
+  for (uint64_t seed = 0; seed < 20; ++seed) Churn(GetParam(), seed, 5 + seed * 4, 6, 100);
+}
+
+TEST_P(GraphTest, MatchesModelWithHubs) { Churn(GetParam(), 1, 6000, 1500, 40); }
+
+TEST_P(GraphTest, HubGrowsAndShrinksThroughEveryForm) {
+  Twins twins(GetParam());
+  std::vector<std::string> leaves = Numbered("leaf", 40'000);
+  // So many other nodes that the hub is split into runs before it earns a bitmap.
+  const std::vector<std::string> crowd = Numbered("crowd", 300'000);
+  twins.graph.Apply(Star("other", crowd));
+  twins.graph.Apply(Star("hub", leaves));
+  const auto full = twins.graph.Publish();
+  const Node hub = *full->Find("hub");
+  EXPECT_TRUE(full->Out(hub).bitmap());
+
+  std::ranges::shuffle(leaves, std::mt19937(1));
+  for (const size_t left : {20'000, 1'100, 900, 100, 1}) {
+    std::vector<graph::Change> removals;
+    for (const std::string& leaf : std::span(leaves).subspan(left))
+      removals.push_back(Remove("hub", leaf));
+    twins.graph.Apply(removals);
+    const auto view = twins.graph.Publish();
+    ASSERT_EQ(view->Out(hub).size(), left);
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      const Node leaf = *full->Find(leaves[i]);
+      ASSERT_EQ(view->Out(hub).Contains(leaf), i < left);
+      ASSERT_TRUE(full->Out(hub).Contains(leaf));
+    }
+    EXPECT_EQ(static_cast<bool>(view->Out(hub).bitmap()), left >= 1'100);
+  }
+}
+
+TEST(Graph, WriteToHubCopiesLittleOfIt) {
+  graph::Graph graph(Kind::kFriends);
+  graph.Apply(Star("hub", Numbered("leaf", 200'000)));
+  const auto held = graph.Publish();
+  graph.Apply(std::vector{Add("hub", "new"), Remove("hub", "leaf99999")});
+  graph.Publish();
+  EXPECT_GT(graph.retained_bytes(), 0U);
+  EXPECT_LT(graph.retained_bytes(), 200'000 * sizeof(Node) / 20);
+}
+
+TEST(Graph, NumbersAreReusedOnlyAfterOldViewsEnd) {
+  Twins twins(Kind::kFriends);
+  twins.Commit({Add("a", "b")});
+  auto old = twins.view;
+  twins.Commit({Remove("a", "b")});
+  twins.Commit({Add("c", "d")});
+  EXPECT_EQ(twins.view->node_limit(), 4U);
+  EXPECT_EQ(old->Id(*old->Find("a")), "a");
+  EXPECT_FALSE(old->Find("c"));
+  EXPECT_FALSE(twins.view->Find("a"));
+
+  old.reset();
+  twins.graph.Reclaim();
+  EXPECT_EQ(twins.graph.retained_bytes(), 0U);
+  twins.Commit({Add("e", "f")});
+  EXPECT_EQ(twins.view->node_limit(), 4U);
+}
+
+TEST(Graph, PopularityOutlastsTheLossOfItsWholeTop) {
+  Twins twins(Kind::kFriends);
+  const std::vector<std::string> ids = Numbered("", 40'000);
+  twins.Commit(Star("hub", ids));
+  ASSERT_FALSE(twins.view->popularity().complete());
+  const std::vector<std::string> popular = twins.model.Popular();
+  for (size_t start = 1; start < 20'000; start += 100) {
+    std::vector<graph::Change> removals;
+    for (size_t i = start; i < start + 100; ++i) removals.push_back(Remove("hub", popular[i]));
+    twins.Commit(removals);
+  }
+  ExpectSameGraph(*twins.view, twins.model);
+}
+
+std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
+  graph::Loader loader(view.kind(), view.node_limit());
+  for (Node node = 0; node < view.node_limit(); ++node) {
+    if (!view.InUse(node)) continue;
+    EXPECT_TRUE(loader.AddNode(node, view.Id(node), graph::VisibilityOf(view.In(node))));
+  }
+  for (const Relation relation : graph::kRelations) {
+    for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
+      if (direction == Direction::kIncoming && graph::IsSymmetric(view.kind(), relation)) continue;
+      for (Node node = 0; node < view.node_limit(); ++node) {
+        std::vector<Node> members;
+        view.Links(node, relation, direction).ForEach([&](Node each) { members.push_back(each); });
+        std::ranges::sort(members);
+        EXPECT_TRUE(members.empty() || loader.SetList(relation, direction, node, members));
+      }
+    }
+  }
+  return std::move(loader).Finish();
+}
+
+TEST_P(GraphTest, LoadedGraphIsTheSameAndTakesWrites) {
+  Twins twins(GetParam());
+  Dice dice(2, 5000);
+  for (int i = 0; i < 10; ++i) twins.CommitRandom(dice, 3000, 10);
+  const std::unique_ptr<graph::Graph> loaded = Reload(*twins.view);
+  ASSERT_NE(loaded, nullptr);
+  const auto first = loaded->Publish();
+  const Model first_model = twins.model;
+
+  std::vector<graph::Change> changes(5000);
+  for (graph::Change& change : changes) change = dice.AnyChange(twins.model, 50);
+  EXPECT_EQ(loaded->Apply(changes), twins.model.Apply(changes));
+  ExpectSameGraph(*loaded->Publish(), twins.model);
+  ExpectSameGraph(*first, first_model);
+}
+
+TEST(Loader, RefusesWhatCannotBeAGraph) {
+  const auto with_three_nodes = [] {
+    graph::Loader loader(Kind::kFriends, 4);
+    EXPECT_TRUE(loader.AddNode(0, "a", {}) && loader.AddNode(1, "b", {}) &&
+                loader.AddNode(2, "c", {}));
+    return loader;
+  };
+  EXPECT_FALSE(with_three_nodes().AddNode(3, "a", {}));
+  EXPECT_FALSE(with_three_nodes().AddNode(2, "d", {}));
+  EXPECT_FALSE(with_three_nodes().AddNode(4, "d", {}));
+  for (const std::vector<Node>& members : {std::vector<Node>{0}, {3}, {2, 1}, {1, 1}}) {
+    EXPECT_FALSE(with_three_nodes().SetList(Relation::kEdge, Direction::kOutgoing, 0, members));
+  }
+  graph::Loader one_sided = with_three_nodes();
+  EXPECT_TRUE(one_sided.SetList(Relation::kEdge, Direction::kOutgoing, 0, std::vector<Node>{1}));
+  EXPECT_EQ(std::move(one_sided).Finish(), nullptr);
+}
+
+}  // namespace
+}  // namespace mutuals::test

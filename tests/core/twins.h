@@ -1,0 +1,59 @@
+// A graph and its model, changed together.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <vector>
+
+#include "tests/core/model.h"
+
+namespace mutuals::test {
+
+struct Twins {
+  explicit Twins(graph::Kind kind) : graph(kind), model(kind), view(graph.Publish()) {}
+
+  void Commit(const std::vector<graph::Change>& changes) {
+    EXPECT_EQ(graph.Apply(changes), model.Apply(changes));
+    view = graph.Publish();
+  }
+
+  void CommitRandom(Dice& dice, size_t count, int percent_removals) {
+    std::vector<graph::Change> changes(count);
+    for (graph::Change& change : changes) change = dice.AnyChange(model, percent_removals);
+    Commit(changes);
+  }
+
+  graph::Graph graph;
+  Model model;
+  std::shared_ptr<const graph::View> view;
+};
+
+inline graph::Change Add(std::string_view source, std::string_view target,
+                         graph::Relation relation = graph::Relation::kEdge) {
+  return {graph::Change::Action::kLink, source, target, relation};
+}
+
+inline graph::Change Remove(std::string_view source, std::string_view target) {
+  return {graph::Change::Action::kUnlink, source, target};
+}
+
+inline std::vector<std::string> Numbered(const std::string& prefix, size_t count) {
+  std::vector<std::string> ids(count);
+  for (size_t i = 0; i < count; ++i) ids[i] = prefix + std::to_string(i);
+  return ids;
+}
+
+inline std::vector<graph::Change> Star(std::string_view hub, std::span<const std::string> leaves) {
+  std::vector<graph::Change> changes;
+  for (const std::string& leaf : leaves) changes.push_back(Add(hub, leaf));
+  return changes;
+}
+
+inline const auto kBothKinds = testing::Values(graph::Kind::kFriends, graph::Kind::kFollows);
+
+inline std::string KindName(const testing::TestParamInfo<graph::Kind>& info) {
+  return info.param == graph::Kind::kFriends ? "Friends" : "Follows";
+}
+
+}  // namespace mutuals::test
