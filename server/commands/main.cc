@@ -21,11 +21,10 @@ struct Command {
 };
 
 constexpr Command kCommands[] = {
+    {"serve", Serve, "Run the server"},
     {"import", Import, "Load edges, blocks or dismissals from a file"},
     {"export", Export, "List every edge, block or dismissal"},
     {"suggest", Suggest, "Suggest friends for a node, or for everyone"},
-    {"serve", Serve, "Run the server"},
-    {"suggest", Suggest, "Suggest friends for a node"},
     {"score", Score, "Score a pair by every formula"},
     {"mutuals", Mutuals, "List the mutuals of a pair"},
     {"add", Add, "Add a friendship or a follow"},

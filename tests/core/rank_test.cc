@@ -178,8 +178,10 @@ TEST(Rank, InterruptedQueryLeavesScratchClean) {
                                .scorer = rank::kFormulas[i % 5],
                                .limit = 1000,
                                .plan = plans[dice.Below(plans.size())]};
-    rank::Meter meter([checks = dice.Below(8)](uint64_t /*work*/) mutable { return checks-- > 0; });
+    rank::Meter meter([checks = dice.Below(2)](uint64_t /*work*/) mutable { return checks-- > 0; });
     try {
+      // So that the first check falls anywhere in the search.
+      meter.Spend(dice.Below(1 << 15));
       rank::Suggest(view, query, scratch, meter);
     } catch (const rank::Interrupted&) {
       ++interruptions;
@@ -187,7 +189,7 @@ TEST(Rank, InterruptedQueryLeavesScratchClean) {
     const std::span counters(scratch.Counters<uint32_t>(view.node_limit()), view.node_limit());
     ASSERT_EQ(std::ranges::max(counters), 0U);
   }
-  EXPECT_GT(interruptions, 20);
+  EXPECT_GT(interruptions, 40);
 }
 
 }  // namespace
