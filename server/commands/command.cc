@@ -44,9 +44,14 @@ std::string HelpText(std::string_view help, std::string_view initial) {
 }
 
 bool ParseBytes(std::string text, uint64_t& bytes) {
-  const bool kilo_is_1000 = true;
-  return !text.starts_with('-') && CLI::AsSizeValue(kilo_is_1000)(text).empty() &&
-         absl::SimpleAtoi(text, &bytes);
+  if (text.empty() || !absl::ascii_isdigit(text.front())) return false;
+  const CLI::AsSizeValue rewrite_in_bytes(/*kb_is_1000=*/true);
+  try {
+    rewrite_in_bytes(text);
+  } catch (const CLI::ValidationError&) {
+    return false;
+  }
+  return absl::SimpleAtoi(text, &bytes);
 }
 
 }  // namespace
