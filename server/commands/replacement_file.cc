@@ -39,13 +39,13 @@ absl::StatusOr<std::unique_ptr<ReplacementFile>> ReplacementFile::Create(const s
   if (error) return absl::ErrnoToStatus(error.value(), "cannot write " + path);
 
   std::unique_ptr<ReplacementFile> file(new ReplacementFile(std::move(destination)));
-  const int descriptor = mkostemp(file->temporary_.data(), O_CLOEXEC);
-  if (descriptor < 0) return file->WriteError();
   uncommitted_path = file->temporary_.c_str();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     // A signal that was being ignored, as under nohup, stays ignored.
     if (std::signal(signal, RemoveAndDie) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
+  const int descriptor = mkostemp(file->temporary_.data(), O_CLOEXEC);
+  if (descriptor < 0) return file->WriteError();
   file->file_ = fdopen(descriptor, "wb");
   if (file->file_ == nullptr) return file->WriteError();
   return file;
