@@ -28,4 +28,11 @@ absl::StatusOr<std::string> ReadSmallFile(const std::string& path) {
   return content;
 }
 
+absl::StatusOr<std::string> ReadPemFile(const std::string& path) {
+  if (path.empty()) return "";
+  ASSIGN_OR_RETURN(std::string text, ReadSmallFile(path));
+  if (text.find("-----BEGIN ") != std::string::npos) return text;
+  return Error(Code::kInvalidArgument, "{} is not a PEM file", path);
+}
+
 }  // namespace mutuals

@@ -15,14 +15,6 @@
 namespace mutuals::commands {
 namespace {
 
-// An empty file must not turn protection off in silence.
-absl::StatusOr<std::string> ReadPem(const std::string& path) {
-  if (path.empty()) return "";
-  ASSIGN_OR_RETURN(std::string text, ReadSmallFile(path));
-  if (text.find("-----BEGIN ") != std::string::npos) return text;
-  return Error(Code::kInvalidArgument, "{} is not a PEM file", path);
-}
-
 absl::Status AddTokens(std::string_view origin, absl::string_view text, const char* separators,
                        std::vector<std::string>& tokens) {
   absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
@@ -76,9 +68,9 @@ absl::Status AccessFlags::ApplyTo(rpc::Options& options) const {
   if (tls == key_file_.empty()) return UsageError("--tls-cert and --tls-key go together");
   if (!tls && !client_ca_file_.empty())
     return UsageError("--tls-client-ca needs --tls-cert and --tls-key");
-  ASSIGN_OR_RETURN(options.certificate, ReadPem(certificate_file_));
-  ASSIGN_OR_RETURN(options.private_key, ReadPem(key_file_));
-  ASSIGN_OR_RETURN(options.client_ca, ReadPem(client_ca_file_));
+  ASSIGN_OR_RETURN(options.certificate, ReadPemFile(certificate_file_));
+  ASSIGN_OR_RETURN(options.private_key, ReadPemFile(key_file_));
+  ASSIGN_OR_RETURN(options.client_ca, ReadPemFile(client_ca_file_));
   ASSIGN_OR_RETURN(options.read_tokens,
                    ReadTokens("--read-tokens", read_tokens_, read_token_file_));
   ASSIGN_OR_RETURN(options.write_tokens,

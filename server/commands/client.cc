@@ -62,15 +62,6 @@ absl::Status LoadToken(ClientOptions& options) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> ReadPem(const std::string& path) {
-  if (path.empty()) return "";
-  ASSIGN_OR_RETURN(std::string pem, ReadSmallFile(path));
-  if (pem.find("-----BEGIN ") == std::string::npos) {
-    return Error(Code::kInvalidArgument, "{} is not a PEM file", path);
-  }
-  return pem;
-}
-
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
     const ClientOptions& options) {
   if (!options.tls) return grpc::InsecureChannelCredentials();
@@ -78,9 +69,9 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
     return UsageError("--tls-client-cert and --tls-client-key go together");
   }
   grpc::SslCredentialsOptions ssl;
-  ASSIGN_OR_RETURN(ssl.pem_root_certs, ReadPem(options.tls_ca));
-  ASSIGN_OR_RETURN(ssl.pem_cert_chain, ReadPem(options.tls_client_cert));
-  ASSIGN_OR_RETURN(ssl.pem_private_key, ReadPem(options.tls_client_key));
+  ASSIGN_OR_RETURN(ssl.pem_root_certs, ReadPemFile(options.tls_ca));
+  ASSIGN_OR_RETURN(ssl.pem_cert_chain, ReadPemFile(options.tls_client_cert));
+  ASSIGN_OR_RETURN(ssl.pem_private_key, ReadPemFile(options.tls_client_key));
   return grpc::SslCredentials(ssl);
 }
 
