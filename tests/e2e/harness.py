@@ -13,12 +13,14 @@ from pathlib import Path
 
 import grpc
 import pytest
-from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf import descriptor_pb2, json_format, message_factory
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("MUTUALS_BINARY", ROOT / "build/mutuals")).resolve())
 SERVICE = "mutuals.v1.MutualsService"
 HEALTH = "grpc.health.v1.Health"
+FORMULAS = ["common_neighbors", "jaccard", "resource_allocation", "adamic_adar",
+            "preferential_attachment"]
 # Seconds. Only a hang should reach it, however loaded the machine.
 PATIENCE = 120
 
@@ -62,6 +64,16 @@ def edges(pairs):
     if isinstance(pairs, str):
         pairs = [re.split("[->]", word) for word in pairs.split()]
     return [edge(*pair) for pair in pairs]
+
+
+def scorer(formula):
+    return f"SCORER_{formula.upper()}"
+
+
+def fields_of(message):
+    """A message as a dict with every field, and with enums by name."""
+    return json_format.MessageToDict(message, including_default_value_fields=True,
+                                     preserving_proto_field_name=True)
 
 
 def environment(extra=None):
@@ -201,10 +213,10 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         """Signals the process and returns its exit status."""
         self.process.send_signal(how)
-        status = self.process.wait(PATIENCE)
+        # An idle Python channel ignores the server's goodbye, which would drag out the drain.
         if self.client:
             self.client.channel.close()
-        return status
+        return self.process.wait(PATIENCE)
 
     def kill(self):
         self.stop(signal.SIGKILL)
@@ -220,9 +232,26 @@ class Server:
         """What the current process has printed."""
         return self.log_path.read_text(errors="replace")
 
+    def cpu_seconds(self):
+        return time.clock_gettime(~self.process.pid << 3 | 2)  # As clock_getcpuclockid does it.
+
+    def peak_resident_bytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) << 10
+
     def cli(self, command, *words, **options):
         """Runs a command against this server, whatever its outcome."""
         return run(command, "--server", self.address, *words, **options)
+
+    @contextmanager
+    def background(self, command, *words):
+        """Starts a command against this server, and kills it if it outlasts the block."""
+        with subprocess.Popen([BINARY, command, "--server", self.address, *map(str, words)],
+                              stdout=subprocess.PIPE, text=True, env=environment()) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def output(self, *words, **options):
         """Runs a command that must succeed, and returns what it printed."""

@@ -1,0 +1,167 @@
+"""Tokens, TLS and the refusal to face a network without them."""
+import socket
+import subprocess
+
+import grpc
+import pytest
+
+from harness import StartupError, edge, edges, fails, free_address, methods, run
+
+READERS, WRITERS = ["read-secret-1", "read-secret-2"], ["write-secret-1", "write-secret-2"]
+TOKENS = {"MUTUALS_READ_TOKENS": ",".join(READERS), "MUTUALS_WRITE_TOKENS": ",".join(WRITERS)}
+READS = {
+    "SuggestFriends": dict(node="a"),
+    "BatchSuggestFriends": dict(requests=[dict(node="a")]),
+    "ScorePairs": dict(pairs=edges("a-b")),
+    "ListMutuals": edge("a", "b"),
+    "GetStats": {},
+    "GetNode": dict(node="a"),
+    "ListLinks": dict(node="a"),
+    "ListNodes": {},
+}
+PRIVILEGED = {
+    "AddEdges": dict(edges=edges("a-b")),
+    "RemoveEdges": dict(edges=edges("a-b")),
+    "ImportEdges": dict(stream=[dict(edges=edges("a-c"))]),
+    "Write": dict(changes=[{"block": edge("a", "b")}]),
+    "Export": {},
+    "Backup": {},
+}
+
+
+@pytest.fixture(scope="module")
+def guarded(serve_shared):
+    return serve_shared("--in-memory", "--slow-query-ms", 1, env=TOKENS, token=WRITERS[0])
+
+
+@pytest.fixture(scope="module")
+def pki(tmp_path_factory):
+    """A directory of NAME.pem and NAME.key. `ca` signed `server` and `client`, but not `other`."""
+    directory = tmp_path_factory.mktemp("pki")
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE",
+              "-addext", "subjectAltName=IP:127.0.0.1,DNS:mutuals.test"]
+    for name, extra in dict(ca=[], other=[], server=signed, client=signed).items():
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-noenc", "-subj", f"/CN={name}",
+                        "-keyout", f"{name}.key", "-out", f"{name}.pem", *extra],
+                       cwd=directory, check=True, capture_output=True)
+    return directory
+
+
+def tls_flags(pki):
+    return ["--tls-cert", pki / "server.pem", "--tls-key", pki / "server.key"]
+
+
+def credentials(pki, identity=None):
+    own = [f"{identity}.key", f"{identity}.pem"] if identity else []
+    return grpc.ssl_channel_credentials(*((pki / name).read_bytes() for name in ["ca.pem", *own]))
+
+
+def attempt(server, rpc, token):
+    reply = server.connect(token=token).call(rpc, **(READS | PRIVILEGED)[rpc])
+    return list(reply) if methods()[rpc].server_streaming else reply
+
+
+@pytest.mark.parametrize("rpc", methods())
+def test_each_rpc_checks_its_token(guarded, rpc):
+    before = guarded.GetStats()
+    for token in (None, "wrong-secret", WRITERS[0][:-1], WRITERS[0] + "1", ",".join(WRITERS)):
+        with fails("UNAUTHENTICATED"):
+            attempt(guarded, rpc, token)
+    for token in READERS:
+        if rpc in READS:
+            attempt(guarded, rpc, token)
+        else:
+            with fails("PERMISSION_DENIED"):
+                attempt(guarded, rpc, token)
+    assert guarded.GetStats() == before
+    for token in WRITERS:
+        attempt(guarded, rpc, token)
+    assert "secret" not in guarded.log() + guarded.metrics_text()
+
+
+def test_health_needs_no_token(guarded):
+    assert guarded.connect().health() == "SERVING"
+    assert guarded.output("health") == "SERVING\n"
+
+
+def test_tokens_come_from_files(serve, tmp_path):
+    (tmp_path / "read").write_text("\r\n".join(READERS) + "\r\n\r\n")
+    (tmp_path / "write").write_text("\n".join(WRITERS))
+    server = serve("--in-memory", "--read-token-file", tmp_path / "read",
+                   "--write-token-file", tmp_path / "write")
+    assert attempt(server, "AddEdges", WRITERS[1]).changed_count == 1
+    assert attempt(server, "GetStats", READERS[1]).edge_count == 1
+    server.output("remove", "a", "b", "--token-file", tmp_path / "write")
+    assert server.cli("add", "a", "b", "--token-file", tmp_path / "read").returncode == 1
+
+
+def test_an_empty_token_file_does_not_open_the_server(serve, tmp_path):
+    (tmp_path / "tokens").write_text("\n")
+    with pytest.raises(StartupError, match="token"):
+        serve("--in-memory", "--write-token-file", tmp_path / "tokens")
+
+
+def test_commands_send_a_token_and_never_print_it(guarded):
+    guarded.output("stats", env={"MUTUALS_TOKEN": READERS[0]})
+    for token, status in [("", 1), ("wrong-secret", 1), (READERS[0], 1), ("bad\nsecret", 2)]:
+        done = guarded.cli("add", "a", "b", env={"MUTUALS_TOKEN": token})
+        assert done.returncode == status
+        assert "token" in done.stderr and "secret" not in done.stderr
+    assert "secret" not in run("serve", "--help", env=TOKENS).stdout
+
+
+def test_commands_keep_a_token_off_a_plain_network(guarded):
+    # The same server, under a name that the command cannot vouch for.
+    words = ["stats", "--server", f"dns:///{guarded.address}", "--token", READERS[0]]
+    refused = run(*words)
+    assert refused.returncode == 2 and "--allow-plaintext" in refused.stderr
+    assert run(*words, "--allow-plaintext").returncode == 0
+
+
+def test_tls(serve, pki):
+    server = serve("--in-memory", *tls_flags(pki), credentials=credentials(pki))
+    assert server.add("a-b").changed_count == 1
+    with fails("UNAVAILABLE"):
+        server.connect().GetStats()
+
+    trust = ["--tls-ca", pki / "ca.pem"]
+    server.output("stats", *trust)
+    server.output("stats", *trust, "--tls-server-name", "mutuals.test")
+    for flags in ([], ["--tls"], ["--tls-ca", pki / "other.pem"],
+                  [*trust, "--tls-server-name", "impostor.test"]):
+        done = server.cli("stats", *flags)
+        assert done.returncode == 1 and "--tls" in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_mutual_tls(serve, pki):
+    server = serve("--in-memory", *tls_flags(pki), "--tls-client-ca", pki / "ca.pem",
+                   credentials=credentials(pki, "client"))
+    assert server.add("a-b").changed_count == 1
+    for identity in (None, "other"):
+        with fails("UNAVAILABLE"):
+            server.connect(credentials=credentials(pki, identity)).GetStats()
+
+    def status(cert, key):
+        return server.cli("stats", "--tls-ca", pki / "ca.pem", "--tls-client-cert", pki / cert,
+                          "--tls-client-key", pki / key).returncode
+
+    assert status("client.pem", "client.key") == 0
+    assert status("other.pem", "other.key") == 1
+    assert status("client.pem", "other.key") == 1
+
+
+def test_listening_beyond_loopback_needs_tls_and_authentication(pki):
+    def refusal(*flags, env=None):
+        # The port is taken, so not even a broken check could expose a server.
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            done = run("serve", "--in-memory", "--listen", f"0.0.0.0:{taken.getsockname()[1]}",
+                       "--metrics-listen", free_address(), *flags, env=env)
+        assert done.returncode != 0
+        return done.stderr
+
+    assert "--allow-plaintext" in refusal()
+    assert "--allow-plaintext" in refusal(env=TOKENS)
+    assert "--allow-plaintext" in refusal("--allow-unauthenticated")
+    assert "--allow-unauthenticated" in refusal(*tls_flags(pki))
+    assert "--allow-unauthenticated" in refusal("--allow-plaintext")
