@@ -1,4 +1,5 @@
 find_package(fmt CONFIG REQUIRED)
+find_package(PostgreSQL 14 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -6,6 +7,12 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_library(mutuals_store
   blob.cc
+  postgres/connection.cc
+  postgres/listener.cc
+  postgres/schema.cc
+  postgres/settings.cc
+  postgres/snapshot_writer.cc
+  postgres/store.cc
   sqlite/data_directory.cc
   sqlite/database.cc
   sqlite/file.cc
@@ -15,5 +22,5 @@ add_library(mutuals_store
 mutuals_target(mutuals_store)
 target_link_libraries(mutuals_store
   PUBLIC absl::status absl::statusor fmt::fmt
-  PRIVATE absl::cleanup PkgConfig::ZSTD protobuf::libprotobuf SQLite::SQLite3 Threads::Threads
-          ZLIB::ZLIB)
+  PRIVATE absl::cleanup absl::strings PkgConfig::ZSTD PostgreSQL::PostgreSQL protobuf::libprotobuf
+          SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)
