@@ -1,3 +1,18 @@
+add_library(store_test_support OBJECT support.cc)
+mutuals_target(store_test_support)
+target_link_libraries(store_test_support PUBLIC mutuals_store GTest::gmock)
+
 mutuals_test(store_test
-  SOURCES blob_test.cc sqlite_erasure_test.cc support.cc
-  LIBRARIES mutuals_store mutuals_storage_proto)
+  SOURCES blob_test.cc disk_hook.cc sqlite_damage_test.cc sqlite_erasure_test.cc
+          sqlite_fault_test.cc
+  LIBRARIES mutuals_storage_proto store_test_support)
+
+# CTest runs this as one test, so that its cases share one PostgreSQL.
+add_executable(shared_store_test contract_test.cc postgres_server.cc postgres_test.cc)
+mutuals_target(shared_store_test)
+execute_process(COMMAND pg_config --bindir OUTPUT_VARIABLE postgres_bin_dir
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+target_compile_definitions(shared_store_test PRIVATE POSTGRES_BIN_DIR="${postgres_bin_dir}")
+target_compile_options(shared_store_test PRIVATE -O1)
+target_link_libraries(shared_store_test PRIVATE absl::cleanup store_test_support GTest::gmock_main)
+add_test(NAME shared_store_test COMMAND shared_store_test)
