@@ -62,7 +62,10 @@ ProgressMark::ProgressMark(File file)
     : file_(std::move(file)), syncer_([this](const std::stop_token& stop) { SyncUntil(stop); }) {}
 
 absl::Status ProgressMark::Advance(const Position& position) {
-  RETURN_IF_ERROR(file_.Write(Encode(position)));
+  if (const absl::Status written = file_.Write(Encode(position)); !written.ok()) {
+    // Not even a full disk is reported as one, which would say that nothing was stored.
+    return absl::UnavailableError(written.message());
+  }
   const std::lock_guard lock(mutex_);
   if (!std::exchange(unsynced_, true)) advanced_.notify_one();
   return absl::OkStatus();
