@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/cord.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -37,7 +38,7 @@ std::string HelpText(std::string_view help, std::string_view initial) {
     if (lines.empty() || lines.back().size() + word.size() >= kHelpColumns) {
       lines.emplace_back(word);
     } else {
-      lines.back() += " " + std::string(word);
+      absl::StrAppend(&lines.back(), " ", word);
     }
   }
   return fmt::to_string(fmt::join(lines, "\n"));
