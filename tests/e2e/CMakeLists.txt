@@ -9,3 +9,8 @@ foreach(suite ${suites})
   set_tests_properties(e2e.${name} PROPERTIES
                        ENVIRONMENT MUTUALS_BINARY=${PROJECT_BINARY_DIR}/mutuals)
 endforeach()
+
+# test_packaging.py builds these as a user would. This target only tells clang-tidy their flags.
+file(GLOB examples ${PROJECT_SOURCE_DIR}/docs/examples/cpp/*.cc)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(examples PRIVATE mutuals::client mutuals::core)
