@@ -37,7 +37,7 @@ size_t Directory::RunFor(Node node) const {
 bool NodeSet::Contains(Node node) const {
   if (const Bitmap bits = bitmap()) return bits.Contains(node);
   const std::span<const Node> run =
-      wide_ ? directory().runs[directory().RunFor(node)].span() : narrow_span();
+      wide() ? directory().runs[directory().RunFor(node)].span() : narrow_span();
   return Find(run, node) < run.size();
 }
 

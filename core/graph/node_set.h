@@ -78,20 +78,21 @@ size_t Find(std::span<const Node> run, Node node);
 
 class NodeSet {
  public:
-  uint32_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
+  NodeSet() = default;
+
+  uint32_t size() const { return shape_ & kSizeBits; }
+  bool empty() const { return size() == 0; }
 
   bool Contains(Node node) const;
 
+  bool has_bitmap() const { return (shape_ & kHasBitmap) != 0; }
   // False unless the set has one.
-  Bitmap bitmap() const { return wide_ ? Bitmap(directory().pages) : Bitmap(); }
+  Bitmap bitmap() const { return has_bitmap() ? Bitmap(directory().pages) : Bitmap(); }
 
   template <typename Visit>
   void ForEachRun(Visit&& visit) const {
-    const Run only = {static_cast<Node*>(data_), size_};
-    for (const Run& run : wide_ ? std::span<const Run>(directory().runs) : std::span(&only, 1)) {
-      visit(run.span());
-    }
+    if (!wide()) return visit(narrow_span());
+    for (const Run& run : directory().runs) visit(run.span());
   }
 
   template <typename Visit>
@@ -104,30 +105,40 @@ class NodeSet {
   // Starts loading the first and the last member, or the directory.
   void Prefetch() const {
     __builtin_prefetch(data_);
-    __builtin_prefetch(static_cast<const Node*>(data_) + (wide_ ? 16 : size_));
+    __builtin_prefetch(static_cast<const Node*>(data_) + (wide() ? kNodesPerLine : size()));
   }
 
   // Starts loading the first few lines of members. Past those the hardware takes over.
   void PrefetchMembers() const {
-    const auto run = wide_ ? directory().runs.front().span() : narrow_span();
-    const size_t count = std::min<size_t>(run.size(), 128);
-    for (size_t i = 0; i < count; i += 16) __builtin_prefetch(&run[i]);
+    const std::span<const Node> run = wide() ? directory().runs.front().span() : narrow_span();
+#pragma GCC unroll 8
+    for (size_t line = 0; line < 8; ++line) {
+      __builtin_prefetch(run.data() + std::min(line * kNodesPerLine, run.size()));
+    }
   }
 
   // Spare bits that are versioned with the set, for its owner to use.
-  uint32_t tag() const { return tag_; }
-  void set_tag(uint32_t tag) { tag_ = tag; }
+  uint32_t tag() const { return shape_ >> 32; }
+  void set_tag(uint32_t tag) { shape_ = uint64_t{tag} << 32 | static_cast<uint32_t>(shape_); }
 
  private:
   friend class NodeSetEditor;
+  friend class SetTable;
 
+  static constexpr size_t kNodesPerLine = 64 / sizeof(Node);
+  static constexpr uint64_t kSizeBits = kMaxNodes - 1;
+  static constexpr uint64_t kWide = kMaxNodes;
+  static constexpr uint64_t kHasBitmap = kWide * 2;
+
+  NodeSet(void* data, uint64_t shape) : data_(data), shape_(shape) {}
+
+  bool wide() const { return (shape_ & kWide) != 0; }
   const Directory& directory() const { return *static_cast<const Directory*>(data_); }
-  std::span<const Node> narrow_span() const { return {static_cast<const Node*>(data_), size_}; }
+  std::span<const Node> narrow_span() const { return {static_cast<const Node*>(data_), size()}; }
 
   void* data_ = nullptr;
-  uint32_t size_ : 31 = 0;
-  uint32_t wide_ : 1 = 0;
-  uint32_t tag_ = 0;
+  // The size, the two flags and the tag. As bit fields they would not stay in a register.
+  uint64_t shape_ = 0;
 };
 
 }  // namespace mutuals::graph

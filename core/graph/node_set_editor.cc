@@ -10,7 +10,7 @@ namespace {
 // size of the list. Few sets in a large graph do, and they carry most of its two-hop paths.
 constexpr uint64_t kBitmapShare = 256;
 // Shorter lists are scanned faster than a bitmap can be set up.
-constexpr uint64_t kMinBitmapSize = 128;
+constexpr uint64_t kMinBitmapSize = 256;
 
 // A run's capacity follows from its size, so it is not stored: 4, 8, 16, 24, 32, 48, 64, 96...
 uint32_t CapacityFor(uint32_t size) {
@@ -55,11 +55,11 @@ void RetireDirectory(const Directory& directory, Draft& draft) {
 }  // namespace
 
 void NodeSetEditor::Insert(Node node) {
-  if (!set_.wide_ && set_.size_ < kMaxRunSize && !DeservesBitmap(set_.size_ + 1)) {
+  if (!set_.wide() && set_.size() < kMaxRunSize && !DeservesBitmap(set_.size() + 1)) {
     Run run = OnlyRun();
     Append(run, node, draft_);
     set_.data_ = run.members;
-    ++set_.size_;
+    SetSize(set_.size() + 1);
     return;
   }
   Directory& directory = EditDirectory();
@@ -69,40 +69,40 @@ void NodeSetEditor::Insert(Node node) {
     index = directory.RunFor(node);
   }
   Append(directory.runs[index], node, draft_);
-  ++set_.size_;
-  if (!directory.pages.empty()) {
+  SetSize(set_.size() + 1);
+  if (set_.has_bitmap()) {
     FlipBit(directory, node);
-  } else if (DeservesBitmap(set_.size_)) {
+  } else if (DeservesBitmap(set_.size())) {
     AddBitmap(directory);
   }
 }
 
 void NodeSetEditor::Erase(Node node) {
-  if (!set_.wide_) {
+  if (!set_.wide()) {
     Run run = OnlyRun();
     Remove(run, node, draft_);
     set_.data_ = run.members;
-    --set_.size_;
+    SetSize(set_.size() - 1);
     return;
   }
   Directory& directory = EditDirectory();
   const size_t index = directory.RunFor(node);
   Remove(directory.runs[index], node, draft_);
   MergeIfShort(directory, index);
-  --set_.size_;
-  if (!directory.pages.empty()) FlipBit(directory, node);
-  if (directory.pages.empty() && directory.runs.size() == 1) {
+  SetSize(set_.size() - 1);
+  if (set_.has_bitmap()) FlipBit(directory, node);
+  if (!set_.has_bitmap() && directory.runs.size() == 1) {
     RetireDirectory(directory, draft_);
     // A copy, because the run may be shared, and a narrow set has no flag to say so.
     Run run = directory.runs.front();
     Reallocate(run, run.size, draft_);
     set_.data_ = run.members;
-    set_.wide_ = false;
+    SetFlag(NodeSet::kWide, false);
   }
 }
 
 void NodeSetEditor::Clear() {
-  if (set_.wide_) {
+  if (set_.wide()) {
     Directory& directory = EditDirectory();
     for (const Run& run : directory.runs) RetireRun(run, draft_);
     DropBitmap(directory);
@@ -111,14 +111,14 @@ void NodeSetEditor::Clear() {
     RetireRun(OnlyRun(), draft_);
   }
   set_.data_ = nullptr;
-  set_.size_ = 0;
-  set_.wide_ = false;
+  SetSize(0);
+  SetFlag(NodeSet::kWide, false);
 }
 
 void NodeSetEditor::Assign(std::span<const Node> members) {
   const auto first = members.first(std::min<size_t>(members.size(), kMaxRunSize));
   set_.data_ = NewRun(first, first.size(), 0).members;
-  set_.size_ = first.size();
+  SetSize(first.size());
   if (members.size() == first.size() && !DeservesBitmap(members.size())) return;
 
   Directory& directory = EditDirectory();
@@ -126,7 +126,7 @@ void NodeSetEditor::Assign(std::span<const Node> members) {
     const auto part = members.subspan(start, std::min<size_t>(members.size() - start, kMaxRunSize));
     directory.runs.push_back(NewRun(part, part.size(), part.front()));
   }
-  set_.size_ = members.size();
+  SetSize(members.size());
   if (DeservesBitmap(members.size())) AddBitmap(directory);
 }
 
@@ -135,13 +135,13 @@ bool NodeSetEditor::DeservesBitmap(uint64_t size) const {
 }
 
 Run NodeSetEditor::OnlyRun() const {
-  return {static_cast<Node*>(set_.data_), set_.size_, !shared(), 0};
+  return {static_cast<Node*>(set_.data_), set_.size(), !shared(), 0};
 }
 
 Directory& NodeSetEditor::EditDirectory() {
-  if (!set_.wide_) {
+  if (!set_.wide()) {
     set_.data_ = new Directory{.runs = {OnlyRun()}};
-    set_.wide_ = true;
+    SetFlag(NodeSet::kWide, true);
   } else if (shared()) {
     RetireDirectory(set_.directory(), draft_);
     auto* copy = new Directory(set_.directory());
@@ -151,7 +151,7 @@ Directory& NodeSetEditor::EditDirectory() {
   auto& directory = *static_cast<Directory*>(set_.data_);
   // The set has shrunk or the graph has grown. The margin stops a set at the threshold from
   // rebuilding its bitmap on every write.
-  if (!DeservesBitmap(uint64_t{set_.size_} * 5 / 4)) DropBitmap(directory);
+  if (!DeservesBitmap(uint64_t{set_.size()} * 5 / 4)) DropBitmap(directory);
   return directory;
 }
 
@@ -196,6 +196,7 @@ void NodeSetEditor::FlipBit(Directory& directory, Node node) {
 
 void NodeSetEditor::AddBitmap(Directory& directory) {
   set_.ForEach([&](Node node) { FlipBit(directory, node); });
+  SetFlag(NodeSet::kHasBitmap, true);
 }
 
 void NodeSetEditor::DropBitmap(Directory& directory) {
@@ -203,6 +204,7 @@ void NodeSetEditor::DropBitmap(Directory& directory) {
     if (page != &kEmptyPage) draft_.Retire(page);
   }
   directory.pages.clear();
+  SetFlag(NodeSet::kHasBitmap, false);
 }
 
 }  // namespace mutuals::graph

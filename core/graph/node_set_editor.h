@@ -27,6 +27,10 @@ class NodeSetEditor {
 
  private:
   bool shared() const { return set_.data_ == published_.data_; }
+  void SetSize(uint64_t size) { set_.shape_ = (set_.shape_ & ~NodeSet::kSizeBits) | size; }
+  void SetFlag(uint64_t flag, bool on) {
+    set_.shape_ = on ? set_.shape_ | flag : set_.shape_ & ~flag;
+  }
   bool DeservesBitmap(uint64_t size) const;
   Run OnlyRun() const;
 

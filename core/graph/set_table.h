@@ -15,9 +15,7 @@
 // Threading: one writer, and any number of readers of published versions.
 #pragma once
 
-#include <array>
 #include <atomic>
-#include <bit>
 #include <utility>
 #include <vector>
 
@@ -28,6 +26,8 @@
 namespace mutuals::graph {
 
 class SetTable {
+  struct Row;
+
  public:
   struct Stamped {
     NodeSet set;
@@ -35,23 +35,36 @@ class SetTable {
     uint64_t version;
   };
 
+  class Reader {
+   public:
+    Reader(const Row* rows, uint64_t version) : rows_(rows), version_(version) {}
+
+    Stamped ReadStamped(Node node) const {
+      const Row& row = rows_[node];
+      void* const data = row.data.load(std::memory_order_acquire);
+      const uint64_t shape = row.shape.load(std::memory_order_acquire);
+      const uint64_t stamp = row.version.load(std::memory_order_acquire);
+      if (stamp <= version_) [[likely]] {
+        return {NodeSet(data, shape), stamp};
+      }
+      const Older* older = row.older.load(std::memory_order_acquire);
+      while (older->value.version > version_) older = older->next;
+      return older->value;
+    }
+
+    NodeSet operator[](Node node) const { return ReadStamped(node).set; }
+    void Prefetch(Node node) const { __builtin_prefetch(&rows_[node]); }
+
+   private:
+    const Row* rows_;
+    uint64_t version_;
+  };
+
   explicit SetTable(Occupancy occupancy) : rows_(kMaxNodes, occupancy) {}
 
-  Stamped ReadStamped(Node node, uint64_t version) const {
-    const Row& row = rows_[node];
-    const Words words = {row.words[0].load(std::memory_order_acquire),
-                         row.words[1].load(std::memory_order_acquire)};
-    const uint64_t stamp = row.version.load(std::memory_order_acquire);
-    if (stamp <= version) [[likely]] {
-      return {std::bit_cast<NodeSet>(words), stamp};
-    }
-    const Older* older = row.older.load(std::memory_order_acquire);
-    while (older->value.version > version) older = older->next;
-    return older->value;
-  }
-
-  NodeSet Read(Node node, uint64_t version) const { return ReadStamped(node, version).set; }
-
+  Reader At(uint64_t version) const { return {rows_.data(), version}; }
+  Stamped ReadStamped(Node node, uint64_t version) const { return At(version).ReadStamped(node); }
+  NodeSet Read(Node node, uint64_t version) const { return At(version)[node]; }
   void Prefetch(Node node) const { __builtin_prefetch(&rows_[node]); }
 
   // The rest is for the writer.
@@ -72,24 +85,22 @@ class SetTable {
     }
     // Rows start out stamped 0, so the first draft keeps no history.
     edit(current.set, older == nullptr ? NodeSet() : older->value.set);
-    const auto words = std::bit_cast<Words>(current.set);
-    row.words[0].store(words[0], std::memory_order_release);
-    row.words[1].store(words[1], std::memory_order_release);
+    row.data.store(current.set.data_, std::memory_order_release);
+    row.shape.store(current.set.shape_, std::memory_order_release);
   }
 
   // The nodes written since the last call, each once. Empty for version 0.
   std::vector<Node> TakeChanged() { return std::exchange(changed_, {}); }
 
  private:
-  using Words = std::array<uint64_t, 2>;
-
   struct Older {
     Stamped value;
     const Older* next;
   };
 
   struct Row {
-    std::array<std::atomic<uint64_t>, 2> words;
+    std::atomic<void*> data;
+    std::atomic<uint64_t> shape;
     std::atomic<uint64_t> version;
     std::atomic<const Older*> older;
   };

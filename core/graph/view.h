@@ -27,10 +27,13 @@ struct Counts {
 
 class View {
  public:
+  // One table of a view, small enough for a loop to keep in registers.
+  using Rows = SetTable::Reader;
+
   View(const Tables& tables, uint64_t version, const Counts& counts, Popularity popularity)
       : tables_(tables),
-        outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing)),
-        incoming_(tables.of(Relation::kEdge, Direction::kIncoming)),
+        outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing).At(version)),
+        incoming_(tables.of(Relation::kEdge, Direction::kIncoming).At(version)),
         version_(version),
         node_limit_(tables.ids.limit()),
         counts_(counts),
@@ -55,8 +58,10 @@ class View {
   std::string_view Id(Node node) const { return tables_.ids[node]; }
 
   // Whom `node` follows, and who follows it. In a friends graph both are its friends.
-  NodeSet Out(Node node) const { return outgoing_.Read(node, version_); }
-  NodeSet In(Node node) const { return incoming_.Read(node, version_); }
+  NodeSet Out(Node node) const { return outgoing_[node]; }
+  NodeSet In(Node node) const { return incoming_[node]; }
+  Rows outgoing_rows() const { return outgoing_; }
+  Rows incoming_rows() const { return incoming_; }
 
   NodeSet Links(Node node, Relation relation, Direction direction) const {
     if (counts_.of(relation) == 0) return {};
@@ -82,8 +87,8 @@ class View {
 
  private:
   const Tables& tables_;
-  const SetTable& outgoing_;
-  const SetTable& incoming_;
+  const Rows outgoing_;
+  const Rows incoming_;
   const uint64_t version_;
   const Node node_limit_;
   const Counts counts_;

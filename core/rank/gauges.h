@@ -1,29 +1,29 @@
-// How a scorer maps onto counters. A gauge gives each via its units and then answers two questions:
+// How a scorer maps onto counters. A gauge gives each via its units, and then answers:
 //
-//   Needed(score)             No node whose counter is below this can reach `score`.
-//   Read(hit, followers)      What the hit scores at least, and how many mutuals it has at least.
+//   Needed(score)               No node whose counter is below this can reach `score`.
+//   MayReach(survivor, score)   False only if it cannot, or has too few mutuals.
+//   AtLeast(survivor)           A score that it is sure to have, or zero if it may have too few.
+//   Read(survivor)              Its true score, if the gauge can tell.
 //
-// If kExact, Read is the truth. Needed always errs low, which is what keeps every search exact.
+// Each answer errs on the side of keeping a node, which is what keeps every search exact.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 
 #include "core/rank/search.h"
 
 namespace mutuals::rank {
 
-// Rounding moves a product by far less than this share, so scaling by it keeps a bound safe.
-inline constexpr double kJustUnder = 1 - 1e-9;
+// Rounding moves a product by far less than this share, so scaling by it keeps a bound safe. It is
+// also less than one part in any count.
+inline constexpr double kJustUnder = 1 - 1e-10;
 
 // For the scorers that depend only on how many mutuals there are: each via adds one.
 template <Scorer kScorer>
 class CountGauge {
  public:
-  static constexpr bool kExact = true;
-
   explicit CountGauge(const Search& search)
       : following_(search.following), min_mutuals_(search.min_mutuals) {}
 
@@ -35,12 +35,24 @@ class CountGauge {
     return std::max<int64_t>(min_mutuals_, static_cast<int64_t>(mutuals * kJustUnder) + 1);
   }
 
-  Suggestion Read(Hit hit, uint32_t followers) const {
-    const double score = kScorer == Scorer::kCommonNeighbors ? hit.counter
-                         : kScorer == Scorer::kJaccard
-                             ? Jaccard(hit.counter, following_, followers)
-                             : PreferentialAttachment(following_, followers);
-    return {score, followers, hit.node, hit.counter};
+  bool MayReach(const Survivor& each, double score) const {
+    // Multiplying spares Jaccard a division for every node two hops away.
+    const bool reaches =
+        kScorer == Scorer::kJaccard
+            ? each.counter >=
+                  score * kJustUnder * TotalNeighbors(each.counter, following_, each.followers)
+            : AtLeast(each) >= score;
+    return reaches & (each.counter >= min_mutuals_);
+  }
+
+  double AtLeast(const Survivor& each) const {
+    if (kScorer == Scorer::kCommonNeighbors) return each.counter;
+    if (kScorer == Scorer::kJaccard) return Jaccard(each.counter, following_, each.followers);
+    return PreferentialAttachment(following_, each.followers);
+  }
+
+  Suggestion Read(const Survivor& each) const {
+    return {AtLeast(each), each.followers, each.node, each.counter};
   }
 
  private:
@@ -52,50 +64,52 @@ class CountGauge {
 // score by less than one unit for each mutual, and the leaders must be scored again (rescore.h).
 class RoundedGauge {
  public:
-  static constexpr bool kExact = false;
-
   // Fills Scratch::weights, with via i at i + 1 and a zero first. `capacity`, the most that a
   // counter may reach, is more than the number of vias.
   RoundedGauge(const Search& search, uint64_t capacity) : via_count_(search.vias.size()) {
     std::vector<Weight>& weights = search.scratch.weights;
-    weights.assign(1, 0);
+    weights.resize(search.vias.size() + 1);
     WeightSum total;
-    for (const Via& via : search.vias) {
-      total.Add(weights.emplace_back(WeightOf(search.query.scorer, via.degree)));
+    for (size_t i = 0; i < search.vias.size(); ++i) {
+      total.Add(weights[i + 1] = WeightOf(search.query.scorer, search.vias[i].degree));
     }
-    scale_ = static_cast<double>(capacity - via_count_) * kJustUnder / total.score();
+    scale_ = (capacity - via_count_) * kJustUnder / total.score();
     uint32_t fewest = ~0U;
     uint32_t most = 0;
-    for (size_t i = 0; i < via_count_; ++i) {
+    for (size_t i = 0; i < search.vias.size(); ++i) {
       const double weight = static_cast<double>(static_cast<int64_t>(weights[i + 1])) * kWeightUnit;
       const auto units = static_cast<uint32_t>(weight * scale_) + 1;
       search.vias[i].units = units;
       fewest = std::min(fewest, units);
       most = std::max(most, units);
     }
-    least_counter_ = uint64_t{fewest} * search.min_mutuals;
+    maybe_enough_ = uint64_t{fewest} * search.min_mutuals;
+    surely_enough_ = uint64_t{most} * (search.min_mutuals - 1) + 1;
     per_fewest_ = 1.0 / fewest;
-    per_most_ = kJustUnder / most;
     per_unit_ = kJustUnder / scale_;
   }
 
   uint64_t Needed(double score) const {
-    return std::max<uint64_t>(least_counter_, static_cast<int64_t>(score * scale_ * kJustUnder));
+    return std::max<uint64_t>(maybe_enough_, static_cast<int64_t>(score * scale_ * kJustUnder));
   }
 
-  Suggestion Read(Hit hit, uint32_t followers) const {
-    const double most_mutuals = std::min<double>(via_count_, hit.counter * per_fewest_);
-    return {std::max(0.0, hit.counter - most_mutuals) * per_unit_, followers, hit.node,
-            static_cast<uint32_t>(hit.counter * per_most_) + 1};
+  bool MayReach(const Survivor& each, double score) const { return each.counter >= Needed(score); }
+
+  double AtLeast(const Survivor& each) const {
+    if (each.counter < surely_enough_) return 0;
+    // A hundredth of a unit covers any rounding in the doubles.
+    const double most_mutuals = std::min(via_count_, each.counter * per_fewest_) + 0.01;
+    return (each.counter - most_mutuals) * per_unit_;
   }
 
  private:
-  uint32_t via_count_;
+  double via_count_;
   // Units for each point of score.
   double scale_;
-  uint64_t least_counter_;
+  // The counters that may, and that must, stand for `min_mutuals`.
+  uint64_t maybe_enough_;
+  uint64_t surely_enough_;
   double per_fewest_;
-  double per_most_;
   double per_unit_;
 };
 
@@ -104,45 +118,47 @@ class RoundedGauge {
 // end in thousands of ties, which would be slow to score again one by one.
 class TaggedGauge {
  public:
-  static constexpr bool kExact = true;
   // Half of a 16-bit counter.
   static constexpr size_t kMaxVias = 8;
 
   explicit TaggedGauge(const Search& search)
-      : tag_bits_(search.vias.size()),
-        rounded_(search, 0xFFFF >> tag_bits_),
-        weights_(search.scratch.weights.data() + 1) {
-    for (size_t i = 0; i < tag_bits_; ++i) {
-      search.vias[i].units = search.vias[i].units << tag_bits_ | 1U << i;
+      : tag_bits_(search.vias.size()), rounded_(search, 0xFFFF >> tag_bits_) {
+    std::array<WeightSum, 1 << kMaxVias> sums;
+    known_[0] = {};
+    for (uint32_t via = 0, tag = 1; via < tag_bits_; ++via, tag *= 2) {
+      search.vias[via].units = search.vias[via].units << tag_bits_ | tag;
+      for (uint32_t others = 0; others < tag; ++others) {
+        (sums[tag + others] = sums[others]).Add(search.scratch.weights[via + 1]);
+        const uint32_t count = known_[others].mutual_count + 1;
+        known_[tag + others] = {count < search.min_mutuals ? -1 : sums[tag + others].score(),
+                                count};
+      }
     }
-    std::fill_n(known_.begin(), 1 << tag_bits_, Known{});
   }
 
   uint64_t Needed(double score) const { return rounded_.Needed(score) << tag_bits_; }
+  bool MayReach(const Survivor& each, double score) const { return AtLeast(each) >= score; }
+  double AtLeast(const Survivor& each) const { return KnownOf(each).score; }
 
-  Suggestion Read(Hit hit, uint32_t followers) const {
-    const uint32_t tags = hit.counter & ((1U << tag_bits_) - 1);
-    Known& known = known_[tags];
-    if (known.mutual_count == 0) {
-      WeightSum sum;
-      for (uint32_t rest = tags; rest != 0; rest &= rest - 1, ++known.mutual_count) {
-        sum.Add(weights_[std::countr_zero(rest)]);
-      }
-      known.score = sum.score();
-    }
-    return {known.score, followers, hit.node, known.mutual_count};
+  Suggestion Read(const Survivor& each) const {
+    return {AtLeast(each), each.followers, each.node, KnownOf(each).mutual_count};
   }
 
  private:
   struct Known {
+    // Negative with too few mutuals.
     double score;
     uint32_t mutual_count;
   };
 
+  const Known& KnownOf(const Survivor& each) const {
+    return known_[each.counter & ((1U << tag_bits_) - 1)];
+  }
+
   size_t tag_bits_;
   RoundedGauge rounded_;
-  const Weight* weights_;
-  mutable std::array<Known, 1 << kMaxVias> known_;
+  // By tags.
+  std::array<Known, 1 << kMaxVias> known_;
 };
 
 }  // namespace mutuals::rank

@@ -47,8 +47,10 @@ std::optional<std::vector<Suggestion>> ProbePopular(const Search& search) {
   const ViaIndex<Counter> index(search);
   return WalkPopular(search, budget, [&](Node node, const graph::NodeSet& followers) {
     uint32_t mutuals = 0;
+    search.meter.Spend(kLookupWork);
+    if (search.exclusions.Contains(node)) return mutuals;
     index.ForEachMutual(followers, [&](size_t place) { mutuals += place != 0; });
-    return mutuals == 0 || search.exclusions.Contains(node) ? 0 : mutuals;
+    return mutuals;
   });
 }
 

@@ -24,6 +24,9 @@ struct Pruning {
 
 // Leaders lie in many lists, so a few short lists hold most of them.
 inline constexpr size_t kPruningSample = 512;
+// What that costs in all, and again for each hub.
+inline constexpr int64_t kSamplingWork = 4096;
+inline constexpr int64_t kProbingWork = 1024;
 
 template <typename Counter, typename Gauge>
 double SampleThreshold(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
@@ -52,10 +55,11 @@ double SampleThreshold(const Search& search, const Gauge& gauge, Tally<Counter>&
 // `tally` holds the plain vias.
 template <typename Counter, typename Gauge>
 Pruning ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
-  uint64_t hub_work = 0;
-  for (const Via& hub : search.hubs()) hub_work += tally.WorkToAdd(hub);
+  // Each hub is probed for every leader at least, whether or not it is skipped in the end.
+  int64_t prize = 0;
+  for (const Via& hub : search.hubs()) prize += tally.WorkToAdd(hub) - kProbingWork;
   const Plan::Choice choice = search.query.plan.prune_hubs;
-  if (!Plan::Decide(choice, hub_work > 8 * kPruningSample)) return {};
+  if (!Plan::Decide(choice, prize > kSamplingWork)) return {};
 
   Pruning best = {.threshold = SampleThreshold(search, gauge, tally)};
   uint64_t cutoff = gauge.Needed(best.threshold);
@@ -75,8 +79,8 @@ Pruning ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& 
     // A lower cutoff lets more nodes through to be probed. In social graphs, the share of two-hop
     // nodes that have m mutuals falls off about as the cube of m.
     const double mutuals = std::max(1.0, cutoff * paths / std::max(path_units, 1.0));
-    const double probes = paths / (mutuals * mutuals * mutuals) * std::min<size_t>(skipped, 3);
-    const double gain = saved - 2 * probes;
+    const double probes = paths / (mutuals * mutuals * mutuals) * skipped;
+    const double gain = saved - 3 * probes;
     if (!Plan::Decide(choice, gain > best_gain)) continue;
     best.skipped = skipped;
     best_gain = gain;

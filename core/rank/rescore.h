@@ -12,6 +12,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "core/rank/gauges.h"
+#include "core/rank/sieve.h"
 #include "core/rank/top_k.h"
 #include "core/rank/via_index.h"
 
@@ -23,14 +24,14 @@ class Rescorer {
   explicit Rescorer(const Search& search)
       : search_(search), weights_(search.scratch.weights), top_(search.view, search.query.limit) {}
 
-  // Survivors below `needed` are already ruled out.
-  std::vector<Suggestion> Run(const RoundedGauge& gauge, uint64_t needed) && {
-    std::span<Hit> survivors = AtLeast(search_.scratch.survivors, needed);
+  std::vector<Suggestion> Run(const RoundedGauge& gauge, std::span<Survivor> survivors) && {
     // The true scores of the likeliest usually rule out all the others.
     const size_t leaders = std::min<size_t>(survivors.size(), search_.query.limit);
-    std::ranges::nth_element(survivors, survivors.begin() + leaders, std::greater(), &Hit::counter);
+    std::ranges::nth_element(survivors, survivors.begin() + leaders, std::greater(),
+                             &Survivor::counter);
     Score(survivors.first(leaders));
-    Score(AtLeast(survivors.subspan(leaders), gauge.Needed(top_.threshold())));
+    Score(Filter(survivors.subspan(leaders),
+                 [&](const Survivor& each) { return gauge.MayReach(each, top_.threshold()); }));
     return std::move(top_).Take();
   }
 
@@ -40,51 +41,42 @@ class Rescorer {
     uint32_t mutual_count = 0;
   };
 
-  static std::span<Hit> AtLeast(std::span<Hit> hits, uint64_t needed) {
-    size_t kept = 0;
-    for (const Hit hit : hits) {
-      hits[kept] = hit;
-      kept += hit.counter >= needed;
-    }
-    return hits.first(kept);
-  }
-
-  void Score(std::span<const Hit> hits) {
-    if (hits.empty()) return;
+  void Score(std::span<const Survivor> survivors) {
+    if (survivors.empty()) return;
     uint64_t work = 0;
-    for (size_t i = 0; i < hits.size() && work <= search_.paths; ++i) {
-      const graph::NodeSet followers = search_.view.In(hits[i].node);
+    for (size_t i = 0; i < survivors.size() && work <= search_.paths; ++i) {
+      const graph::NodeSet followers = search_.view.In(survivors[i].node);
       followers.PrefetchMembers();
       work += ViaIndex<Counter>::WorkFor(search_, followers);
     }
     if (!Plan::Decide(search_.query.plan.rescore_by_list, work > search_.paths)) {
-      return ScoreByCandidate(hits);
+      return ScoreByCandidate(survivors);
     }
     constexpr size_t kMost = std::numeric_limits<Counter>::max();
-    for (size_t start = 0; start < hits.size(); start += kMost) {
-      ScoreByList(hits.subspan(start, std::min(kMost, hits.size() - start)));
+    for (size_t start = 0; start < survivors.size(); start += kMost) {
+      ScoreByList(survivors.subspan(start, std::min(kMost, survivors.size() - start)));
     }
   }
 
-  void ScoreByCandidate(std::span<const Hit> hits) {
+  void ScoreByCandidate(std::span<const Survivor> survivors) {
     const ViaIndex<Counter> index(search_);
-    for (const Hit hit : hits) {
+    for (const Survivor& each : survivors) {
       Sum sum;
-      index.ForEachMutual(search_.view.In(hit.node), [&, weights = weights_.data()](size_t place) {
+      index.ForEachMutual(search_.view.In(each.node), [&, weights = weights_.data()](size_t place) {
         sum.weight.Add(weights[place]);
         sum.mutual_count += place != 0;
       });
-      Offer(hit.node, sum);
+      Offer(each, sum);
     }
   }
 
   // Walks the vias' lists once more, which is cheaper when many candidates tie.
-  void ScoreByList(std::span<const Hit> hits) {
+  void ScoreByList(std::span<const Survivor> survivors) {
     Counter* const places = search_.scratch.Counters<Counter>(search_.view.node_limit());
-    std::vector<Sum> sums(hits.size());
-    for (size_t i = 0; i < hits.size(); ++i) places[hits[i].node] = i + 1;
+    std::vector<Sum> sums(survivors.size());
+    for (size_t i = 0; i < survivors.size(); ++i) places[survivors[i].node] = i + 1;
     const absl::Cleanup unmark = [&] {
-      for (const Hit hit : hits) places[hit.node] = 0;
+      for (const Survivor& each : survivors) places[each.node] = 0;
     };
 
     for (size_t v = 0; v < search_.vias.size(); ++v) {
@@ -93,11 +85,11 @@ class Rescorer {
         sums[i].weight.Add(weights_[v + 1]);
         ++sums[i].mutual_count;
       };
-      const graph::Bitmap members = hits.size() < out.size() ? out.bitmap() : graph::Bitmap();
-      search_.meter.Spend(members ? hits.size() : out.size());
+      const graph::Bitmap members = survivors.size() < out.size() ? out.bitmap() : graph::Bitmap();
+      search_.meter.Spend(members ? survivors.size() : out.size());
       if (members) {
-        for (size_t i = 0; i < hits.size(); ++i) {
-          if (members.Contains(hits[i].node)) add(i);
+        for (size_t i = 0; i < survivors.size(); ++i) {
+          if (members.Contains(survivors[i].node)) add(i);
         }
       } else {
         out.ForEach([&](Node node) {
@@ -105,12 +97,12 @@ class Rescorer {
         });
       }
     }
-    for (size_t i = 0; i < hits.size(); ++i) Offer(hits[i].node, sums[i]);
+    for (size_t i = 0; i < survivors.size(); ++i) Offer(survivors[i], sums[i]);
   }
 
-  void Offer(Node node, const Sum& sum) {
+  void Offer(const Survivor& each, const Sum& sum) {
     if (sum.mutual_count < search_.min_mutuals) return;
-    top_.Offer({sum.weight.score(), search_.view.In(node).size(), node, sum.mutual_count});
+    top_.Offer({sum.weight.score(), each.followers, each.node, sum.mutual_count});
   }
 
   const Search& search_;

@@ -27,6 +27,13 @@ struct Hit {
   uint32_t counter;
 };
 
+// A hit that may be among the best.
+struct Survivor {
+  Node node;
+  uint32_t counter;
+  uint32_t followers;
+};
+
 class Scratch {
  public:
   // One counter for each node below `node_limit`, rounded up to whole bitmap pages. They are all
@@ -37,8 +44,9 @@ class Scratch {
     return static_cast<Counter*>(counters_.data());
   }
 
+  // Room to work in. Their sizes mean nothing from one read to the next.
   std::vector<Via> vias;
-  std::vector<Hit> survivors;
+  std::vector<Survivor> survivors;
   std::vector<Weight> weights;
 
  private:

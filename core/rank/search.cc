@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace mutuals::rank {
-namespace {
-
-// About as many cache misses as a core keeps in flight.
-constexpr size_t kRowsAhead = 32;
-
-}  // namespace
 
 Search::Search(const graph::View& graph_view, const Query& request, Scratch& memory,
                Meter& work_meter)
@@ -19,36 +13,45 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       exclusions(view, query),
       following(view.Out(*query.viewer).size()),
       min_mutuals(std::max(query.min_mutuals, 1U)) {
+  meter.Expect(following * kLookupWork);
+  // The upper half holds the hubs until the plain vias are all known.
+  if (scratch.vias.size() < 2 * size_t{following}) scratch.vias.resize(2 * size_t{following});
+  Via* const first_hub = scratch.vias.data() + following;
+  Via* next_plain = scratch.vias.data();
+  Via* next_hub = first_hub;
+
   const MutualRule rule(view, *query.viewer);
+  const graph::View::Rows rows = view.outgoing_rows();
   const bool follows = view.kind() == graph::Kind::kFollows;
   // A friend whose only friend is the viewer leads nowhere.
   const uint32_t dead_end_size = follows ? 0 : 1;
-  const auto prefetch = [&](Node node) {
-    view.PrefetchOut(node);
-    if (follows) view.PrefetchIn(node);
-  };
-
-  std::vector<Via>& found = scratch.vias;
-  found.clear();
-  meter.Expect(following * kLookupWork);
   view.Out(*query.viewer).ForEachRun([&](std::span<const Node> run) {
     meter.Spend(run.size() * kLookupWork);
-    for (const Node node : run.first(std::min(run.size(), kRowsAhead))) prefetch(node);
-    for (size_t i = 0; i < run.size(); ++i) {
-      if (i + kRowsAhead < run.size()) prefetch(run[i + kRowsAhead]);
-      const Node node = run[i];
-      const graph::NodeSet out = view.Out(node);
+    for (const Node node : run) {
+      view.PrefetchOut(node);
+      if (follows) view.PrefetchIn(node);
+    }
+    for (const Node node : run) {
+      const graph::NodeSet out = rows[node];
       if (out.size() <= dead_end_size || !rule.Allows(node, follows ? view.In(node) : out))
         continue;
       out.Prefetch();
-      found.push_back({out, node, follows ? view.Degree(node) : out.size(), 1});
+      const bool hub = out.has_bitmap();
+      Via& via = *(hub ? next_hub : next_plain);
+      next_hub += hub;
+      next_plain += !hub;
+      via.out = out;
+      via.node = node;
+      via.degree = follows ? view.Degree(node) : out.size();
+      via.units = 1;
       paths += out.size();
     }
   });
 
-  vias = found;
-  hub_count = std::ranges::partition(vias, [](const Via& via) { return !via.out.bitmap(); }).size();
-  std::ranges::sort(hubs(), {}, [](const Via& via) { return via.out.size(); });
+  hub_count = next_hub - first_hub;
+  std::sort(first_hub, next_hub,
+            [](const Via& a, const Via& b) { return a.out.size() < b.out.size(); });
+  vias = {scratch.vias.data(), std::copy(first_hub, next_hub, next_plain)};
 }
 
 }  // namespace mutuals::rank

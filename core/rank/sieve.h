@@ -1,4 +1,4 @@
-// Turns a tally's hits into the best suggestions, and tells the tally what it can leave out.
+// Keeps the hits of a tally that may be among the best, and tells the tally what it can leave out.
 //
 // It is exact because it drops a node only when its counter, with every skipped hub added, is below
 // what the gauge needs to reach a score that `limit` other candidates are known to have.
@@ -8,9 +8,22 @@
 #include <vector>
 
 #include "core/rank/search.h"
-#include "core/rank/top_k.h"
+#include "core/rank/threshold.h"
 
 namespace mutuals::rank {
+
+// Moves the items that `keep` accepts to the front, in order and with no branch to mispredict.
+// `keep` may change them.
+template <typename T, typename Keep>
+std::span<T> Filter(std::span<T> items, Keep&& keep) {
+  size_t kept = 0;
+  for (T item : items) {
+    const bool wanted = keep(item);
+    items[kept] = item;
+    kept += wanted;
+  }
+  return items.first(kept);
+}
 
 template <typename Gauge>
 class Sieve {
@@ -20,35 +33,45 @@ class Sieve {
       : search_(search),
         gauge_(gauge),
         skipped_(skipped),
+        threshold_(threshold),
         needed_(gauge.Needed(threshold)),
-        top_(search.view, search.query.limit) {
+        best_(search.query.limit) {
     for (const Via& hub : skipped) skipped_units_ += hub.units;
-    search.scratch.survivors.clear();
   }
 
+  double threshold() const { return threshold_; }
   // The least counter that is still of interest.
   uint64_t cutoff() const { return CutoffWithout(skipped_units_); }
 
-  // Returns the new cutoff. Unless the gauge is exact, every node that may yet be among the best
-  // goes to Scratch::survivors.
+  // Takes a batch of hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
     search_.meter.Spend(hits.size() * (skipped_.size() + 4));
     hits = AddSkipped(hits);
-    for (const Hit hit : hits) search_.view.PrefetchIn(hit.node);
+    std::vector<Survivor>& room = search_.scratch.survivors;
+    if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
+
+    Survivor* const first = room.data() + count_;
+    Survivor* next = first;
+    const graph::View::Rows rows = search_.view.incoming_rows();
+    const Gauge& gauge = gauge_;
+    const double threshold = threshold_;
     for (const Hit hit : hits) {
-      const graph::NodeSet incoming = search_.view.In(hit.node);
-      if (!graph::VisibilityOf(incoming).suggestible) continue;
-      const Suggestion at_least = gauge_.Read(hit, incoming.size());
-      if (at_least.mutual_count >= search_.min_mutuals) top_.Offer(at_least);
-      if constexpr (!Gauge::kExact) search_.scratch.survivors.push_back(hit);
+      const graph::NodeSet incoming = rows[hit.node];
+      *next = {hit.node, hit.counter, incoming.size()};
+      next += gauge.MayReach(*next, threshold) & graph::VisibilityOf(incoming).suggestible;
     }
-    needed_ = std::max(needed_, gauge_.Needed(top_.threshold()));
+    for (const Survivor& survivor : std::span(first, next)) best_.Add(gauge.AtLeast(survivor));
+    count_ += next - first;
+    threshold_ = std::max(threshold_, best_.value());
+    needed_ = gauge.Needed(threshold_);
     return cutoff();
   }
 
-  uint64_t needed() const { return needed_; }
-  double threshold() const { return top_.threshold(); }
-  std::vector<Suggestion> Take() && { return std::move(top_).Take(); }
+  // Every node that may be among the best. They last until the next sieve is used.
+  std::span<Survivor> Survivors() const {
+    return Filter(std::span(search_.scratch.survivors).first(count_),
+                  [&](const Survivor& each) { return gauge_.MayReach(each, threshold_); });
+  }
 
  private:
   uint64_t CutoffWithout(uint64_t units) const { return needed_ > units ? needed_ - units : 1; }
@@ -58,15 +81,11 @@ class Sieve {
     uint64_t remaining = skipped_units_;
     for (const Via& hub : skipped_) {
       remaining -= hub.units;
-      const uint64_t bar = CutoffWithout(remaining);
-      const graph::Bitmap members = hub.out.bitmap();
-      size_t kept = 0;
-      for (Hit hit : hits) {
-        hit.counter += hub.units * members.Contains(hit.node);
-        hits[kept] = hit;
-        kept += hit.counter >= bar;
-      }
-      hits = hits.first(kept);
+      hits = Filter(hits, [members = hub.out.bitmap(), units = hub.units,
+                           bar = CutoffWithout(remaining)](Hit& hit) {
+        hit.counter += units * members.Contains(hit.node);
+        return hit.counter >= bar;
+      });
     }
     return hits;
   }
@@ -75,8 +94,10 @@ class Sieve {
   const Gauge& gauge_;
   const std::span<const Via> skipped_;
   uint64_t skipped_units_ = 0;
+  double threshold_;
   uint64_t needed_;
-  TopK top_;
+  Threshold best_;
+  size_t count_ = 0;
 };
 
 }  // namespace mutuals::rank

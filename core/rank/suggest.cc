@@ -9,6 +9,7 @@
 #include "core/rank/rescore.h"
 #include "core/rank/sieve.h"
 #include "core/rank/tally.h"
+#include "core/rank/top_k.h"
 
 namespace mutuals::rank {
 namespace {
@@ -17,20 +18,35 @@ namespace {
 constexpr size_t kMaxViasForNarrowSums = 2048;
 
 template <typename Counter, typename Gauge>
-Sieve<Gauge> Drain(const Search& search, const Gauge& gauge, Tally<Counter>& tally,
-                   Pruning pruning) {
+std::span<Survivor> Drain(const Search& search, const Gauge& gauge, Tally<Counter>& tally,
+                          Pruning pruning) {
   Sieve sieve(search, gauge, search.vias.last(pruning.skipped), pruning.threshold);
   tally.Drain(sieve.cutoff(), sieve);
-  return sieve;
+  return sieve.Survivors();
 }
 
 template <typename Counter, typename Gauge>
-Sieve<Gauge> Sift(const Search& search, const Gauge& gauge) {
+std::span<Survivor> Sift(const Search& search, const Gauge& gauge) {
   Tally<Counter> tally(search);
   tally.AddUpTo(search.plain_vias().size());
   const Pruning pruning = ChoosePruning(search, gauge, tally);
   if (pruning.skipped < search.hub_count) tally.AddUpTo(search.vias.size() - pruning.skipped);
   return Drain(search, gauge, tally, pruning);
+}
+
+template <typename Gauge>
+std::vector<Suggestion> PickBest(const Search& search, const Gauge& gauge,
+                                 std::span<const Survivor> survivors) {
+  TopK top(search.view, search.query.limit);
+  for (const Survivor& each : survivors) top.Offer(gauge.Read(each));
+  return std::move(top).Take();
+}
+
+// For the gauges that can tell a true score.
+template <typename Counter, typename Gauge>
+std::vector<Suggestion> RankWith(const Search& search) {
+  const Gauge gauge(search);
+  return PickBest(search, gauge, Sift<Counter>(search, gauge));
 }
 
 template <typename Counter>
@@ -40,16 +56,16 @@ std::vector<Suggestion> RankByAttachment(const Search& search) {
   tally.AddUpTo(search.vias.size());
   if (auto found = LookUpPopular(search, tally)) return *std::move(found);
   const CountGauge<Scorer::kPreferentialAttachment> gauge(search);
-  return Drain(search, gauge, tally, {}).Take();
+  return PickBest(search, gauge, Drain(search, gauge, tally, {}));
 }
 
 template <typename Counter>
 std::vector<Suggestion> RankByCount(const Search& search) {
   switch (search.query.scorer) {
     case Scorer::kCommonNeighbors:
-      return Sift<Counter>(search, CountGauge<Scorer::kCommonNeighbors>(search)).Take();
+      return RankWith<Counter, CountGauge<Scorer::kCommonNeighbors>>(search);
     case Scorer::kJaccard:
-      return Sift<Counter>(search, CountGauge<Scorer::kJaccard>(search)).Take();
+      return RankWith<Counter, CountGauge<Scorer::kJaccard>>(search);
     default:
       return RankByAttachment<Counter>(search);
   }
@@ -58,8 +74,7 @@ std::vector<Suggestion> RankByCount(const Search& search) {
 template <typename Counter>
 std::vector<Suggestion> RankBySum(const Search& search) {
   const RoundedGauge gauge(search, std::numeric_limits<Counter>::max());
-  const uint64_t needed = Sift<Counter>(search, gauge).needed();
-  return Rescorer<Counter>(search).Run(gauge, needed);
+  return Rescorer<Counter>(search).Run(gauge, Sift<Counter>(search, gauge));
 }
 
 std::vector<Suggestion> RankTwoHops(const Search& search) {
@@ -74,7 +89,7 @@ std::vector<Suggestion> RankTwoHops(const Search& search) {
     if (vias > TaggedGauge::kMaxVias || plan.tag_counters == Plan::kNever) {
       return RankBySum<uint16_t>(search);
     }
-    return Sift<uint16_t>(search, TaggedGauge(search)).Take();
+    return RankWith<uint16_t, TaggedGauge>(search);
   }
   if (wide || vias > std::numeric_limits<uint16_t>::max()) return RankByCount<uint32_t>(search);
   if (vias > std::numeric_limits<uint8_t>::max()) return RankByCount<uint16_t>(search);

@@ -44,7 +44,7 @@ class ViaIndex {
 
  private:
   static bool Probes(const Search& search, const graph::NodeSet& followers) {
-    return 2 * search.vias.size() < followers.size() && followers.bitmap();
+    return 2 * search.vias.size() < followers.size() && followers.has_bitmap();
   }
 
   const Search& search_;
