@@ -1,9 +1,11 @@
-// How a scorer maps onto counters. A gauge gives each via its units, and then answers:
+// How a scorer maps onto counters. A gauge gives each via its units, and describes nodes by keys:
+// whole numbers that rank as the nodes do, as far as can be told without their ids.
 //
-//   Needed(score)               No node whose counter is below this can reach `score`.
-//   MayReach(survivor, score)   False only if it cannot, or has too few mutuals.
-//   AtLeast(survivor)           A score that it is sure to have, or zero if it may have too few.
-//   Read(survivor)              Its true score, if the gauge can tell.
+//   Floor(node)           A key that the node is sure to reach, or zero if it may have fewer than
+//                         `min_mutuals`.
+//   MayReach(node, key)   False only if the node ranks after every node whose floor is `key`.
+//   Needed(key)           No node whose counter is below this may reach `key`.
+//   Read(node)            Its true score, if the gauge can tell.
 //
 // Each answer errs on the side of keeping a node, which is what keeps every search exact.
 #pragma once
@@ -24,38 +26,42 @@ inline constexpr double kJustUnder = 1 - 1e-10;
 template <Scorer kScorer>
 class CountGauge {
  public:
+  using Key = uint64_t;
+
   explicit CountGauge(const Search& search)
       : following_(search.following), min_mutuals_(search.min_mutuals) {}
 
-  uint64_t Needed(double score) const {
+  Key Floor(const Survivor& each) const {
+    // Positive doubles are in the order of their bits.
+    if (kScorer == Scorer::kJaccard) return std::bit_cast<Key>(Score(each));
+    return (kScorer == Scorer::kCommonNeighbors ? Key{each.counter} << 32 : 0) | each.followers;
+  }
+
+  bool MayReach(const Survivor& each, Key key) const {
+    if (kScorer != Scorer::kJaccard) return Floor(each) >= key;
+    // Multiplying spares a division for every node two hops away.
+    const double score = std::bit_cast<double>(key) * kJustUnder;
+    return each.counter >= score * TotalNeighbors(each.counter, following_, each.followers);
+  }
+
+  uint64_t Needed(Key key) const {
+    if (kScorer != Scorer::kJaccard) return std::max<uint64_t>(min_mutuals_, key >> 32);
     // Jaccard is at most |M| / |out(x)|, because |in(y)| is at least |M|.
-    const double mutuals = kScorer == Scorer::kCommonNeighbors ? score
-                           : kScorer == Scorer::kJaccard       ? score * following_
-                                                               : 0;
+    const double mutuals = std::bit_cast<double>(key) * following_;
     return std::max<int64_t>(min_mutuals_, static_cast<int64_t>(mutuals * kJustUnder) + 1);
   }
 
-  bool MayReach(const Survivor& each, double score) const {
-    // Multiplying spares Jaccard a division for every node two hops away.
-    const bool reaches =
-        kScorer == Scorer::kJaccard
-            ? each.counter >=
-                  score * kJustUnder * TotalNeighbors(each.counter, following_, each.followers)
-            : AtLeast(each) >= score;
-    return reaches & (each.counter >= min_mutuals_);
+  Suggestion Read(const Survivor& each) const {
+    return {Score(each), each.followers, each.node, each.counter};
   }
 
-  double AtLeast(const Survivor& each) const {
+ private:
+  double Score(const Survivor& each) const {
     if (kScorer == Scorer::kCommonNeighbors) return each.counter;
     if (kScorer == Scorer::kJaccard) return Jaccard(each.counter, following_, each.followers);
     return PreferentialAttachment(following_, each.followers);
   }
 
-  Suggestion Read(const Survivor& each) const {
-    return {AtLeast(each), each.followers, each.node, each.counter};
-  }
-
- private:
   uint32_t following_;
   uint32_t min_mutuals_;
 };
@@ -64,6 +70,8 @@ class CountGauge {
 // score by less than one unit for each mutual, and the leaders must be scored again (rescore.h).
 class RoundedGauge {
  public:
+  using Key = uint64_t;
+
   // Fills Scratch::weights, with via i at i + 1 and a zero first. `capacity`, the most that a
   // counter may reach, is more than the number of vias.
   RoundedGauge(const Search& search, uint64_t capacity) : via_count_(search.vias.size()) {
@@ -85,32 +93,32 @@ class RoundedGauge {
     }
     maybe_enough_ = uint64_t{fewest} * search.min_mutuals;
     surely_enough_ = uint64_t{most} * (search.min_mutuals - 1) + 1;
-    per_fewest_ = 1.0 / fewest;
-    per_unit_ = kJustUnder / scale_;
+    per_fewest_ = (uint64_t{1} << 32) / fewest + 1;
   }
 
-  uint64_t Needed(double score) const {
-    return std::max<uint64_t>(maybe_enough_, static_cast<int64_t>(score * scale_ * kJustUnder));
+  Key Floor(const Survivor& each) const {
+    const uint64_t most_mutuals = std::min(via_count_, each.counter * per_fewest_ >> 32);
+    // One more unit covers any rounding in the doubles.
+    const bool sure = each.counter >= surely_enough_ && each.counter > most_mutuals;
+    return sure ? each.counter - most_mutuals - 1 : 0;
   }
+  static bool MayReach(const Survivor& each, Key key) { return each.counter >= key; }
+  uint64_t Needed(Key key) const { return std::max(maybe_enough_, key); }
 
-  bool MayReach(const Survivor& each, double score) const { return each.counter >= Needed(score); }
-
-  double AtLeast(const Survivor& each) const {
-    if (each.counter < surely_enough_) return 0;
-    // A hundredth of a unit covers any rounding in the doubles.
-    const double most_mutuals = std::min(via_count_, each.counter * per_fewest_) + 0.01;
-    return (each.counter - most_mutuals) * per_unit_;
+  // No node whose counter is below this can reach `score`.
+  uint64_t CounterFor(double score) const {
+    return Needed(static_cast<int64_t>(score * scale_ * kJustUnder));
   }
 
  private:
-  double via_count_;
+  uint64_t via_count_;
   // Units for each point of score.
   double scale_;
   // The counters that may, and that must, stand for `min_mutuals`.
   uint64_t maybe_enough_;
   uint64_t surely_enough_;
-  double per_fewest_;
-  double per_unit_;
+  // 2^32 over the fewest units that a via has, rounded up.
+  uint64_t per_fewest_;
 };
 
 // For the sums, when vias are few. Each also sets a bit of its own at the bottom of the counter,
@@ -118,6 +126,9 @@ class RoundedGauge {
 // end in thousands of ties, which would be slow to score again one by one.
 class TaggedGauge {
  public:
+  // The bits of the score, then the followers.
+  using Key = __uint128_t;
+
   // Half of a 16-bit counter.
   static constexpr size_t kMaxVias = 8;
 
@@ -130,23 +141,31 @@ class TaggedGauge {
       for (uint32_t others = 0; others < tag; ++others) {
         (sums[tag + others] = sums[others]).Add(search.scratch.weights[via + 1]);
         const uint32_t count = known_[others].mutual_count + 1;
-        known_[tag + others] = {count < search.min_mutuals ? -1 : sums[tag + others].score(),
-                                count};
+        known_[tag + others] = {count < search.min_mutuals ? 0 : sums[tag + others].score(), count};
       }
     }
   }
 
-  uint64_t Needed(double score) const { return rounded_.Needed(score) << tag_bits_; }
-  bool MayReach(const Survivor& each, double score) const { return AtLeast(each) >= score; }
-  double AtLeast(const Survivor& each) const { return KnownOf(each).score; }
+  Key Floor(const Survivor& each) const {
+    const auto score = std::bit_cast<uint64_t>(KnownOf(each).score);
+    return score == 0 ? 0 : Key{score} << 64 | each.followers;
+  }
+  bool MayReach(const Survivor& each, Key key) const {
+    return Floor(each) >= std::max<Key>(key, 1);
+  }
+
+  uint64_t Needed(Key key) const {
+    return rounded_.CounterFor(std::bit_cast<double>(static_cast<uint64_t>(key >> 64)))
+           << tag_bits_;
+  }
 
   Suggestion Read(const Survivor& each) const {
-    return {AtLeast(each), each.followers, each.node, KnownOf(each).mutual_count};
+    return {KnownOf(each).score, each.followers, each.node, KnownOf(each).mutual_count};
   }
 
  private:
   struct Known {
-    // Negative with too few mutuals.
+    // Zero with too few mutuals.
     double score;
     uint32_t mutual_count;
   };

@@ -15,11 +15,12 @@
 
 namespace mutuals::rank {
 
+template <typename Gauge>
 struct Pruning {
   // How many of the last, and so largest, hubs to skip.
   size_t skipped = 0;
-  // A score that `limit` candidates are known to have.
-  double threshold = 0;
+  // A key that `limit` candidates are known to reach.
+  typename Gauge::Key bar = 0;
 };
 
 // Leaders lie in many lists, so a few short lists hold most of them.
@@ -29,7 +30,7 @@ inline constexpr int64_t kSamplingWork = 4096;
 inline constexpr int64_t kProbingWork = 1024;
 
 template <typename Counter, typename Gauge>
-double SampleThreshold(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+typename Gauge::Key SampleBar(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
   // Zeroing a counter for the moment keeps its node from being taken twice.
   std::array<Hit, kPruningSample + 1> sample;
   size_t size = 0;
@@ -49,20 +50,20 @@ double SampleThreshold(const Search& search, const Gauge& gauge, Tally<Counter>&
                             std::greater(), &Hit::counter);
   Sieve sieve(search, gauge, search.hubs(), 0);
   sieve(leaders);
-  return sieve.threshold();
+  return sieve.bar();
 }
 
 // `tally` holds the plain vias.
 template <typename Counter, typename Gauge>
-Pruning ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+Pruning<Gauge> ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
   // Each hub is probed for every leader at least, whether or not it is skipped in the end.
   int64_t prize = 0;
   for (const Via& hub : search.hubs()) prize += tally.WorkToAdd(hub) - kProbingWork;
   const Plan::Choice choice = search.query.plan.prune_hubs;
   if (!Plan::Decide(choice, prize > kSamplingWork)) return {};
 
-  Pruning best = {.threshold = SampleThreshold(search, gauge, tally)};
-  uint64_t cutoff = gauge.Needed(best.threshold);
+  Pruning<Gauge> best = {.bar = SampleBar(search, gauge, tally)};
+  uint64_t cutoff = gauge.Needed(best.bar);
   double paths = search.paths;
   double path_units = 0;
   for (const Via& via : search.vias) path_units += static_cast<double>(via.units) * via.out.size();

@@ -30,8 +30,9 @@ class Rescorer {
     std::ranges::nth_element(survivors, survivors.begin() + leaders, std::greater(),
                              &Survivor::counter);
     Score(survivors.first(leaders));
-    Score(Filter(survivors.subspan(leaders),
-                 [&](const Survivor& each) { return gauge.MayReach(each, top_.threshold()); }));
+    const uint64_t needed = gauge.CounterFor(top_.threshold());
+    Score(
+        Filter(survivors.subspan(leaders), [&](Survivor each) { return each.counter >= needed; }));
     return std::move(top_).Take();
   }
 

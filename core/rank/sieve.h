@@ -1,7 +1,7 @@
 // Keeps the hits of a tally that may be among the best, and tells the tally what it can leave out.
 //
 // It is exact because it drops a node only when its counter, with every skipped hub added, is below
-// what the gauge needs to reach a score that `limit` other candidates are known to have.
+// what the gauge needs to reach a key that `limit` other candidates are known to have.
 #pragma once
 
 #include <span>
@@ -28,53 +28,67 @@ std::span<T> Filter(std::span<T> items, Keep&& keep) {
 template <typename Gauge>
 class Sieve {
  public:
-  // The tally left out the `skipped` hubs. `limit` candidates are known to have `threshold`.
-  Sieve(const Search& search, const Gauge& gauge, std::span<const Via> skipped, double threshold)
-      : search_(search),
-        gauge_(gauge),
-        skipped_(skipped),
-        threshold_(threshold),
-        needed_(gauge.Needed(threshold)),
-        best_(search.query.limit) {
+  using Key = typename Gauge::Key;
+
+  // The tally left out the `skipped` hubs. `limit` candidates are known to reach `bar`.
+  Sieve(const Search& search, const Gauge& gauge, std::span<const Via> skipped, Key bar)
+      : search_(search), gauge_(gauge), skipped_(skipped), best_(search.query.limit) {
     for (const Via& hub : skipped) skipped_units_ += hub.units;
+    Raise(bar);
   }
 
-  double threshold() const { return threshold_; }
+  Key bar() const { return bar_; }
   // The least counter that is still of interest.
   uint64_t cutoff() const { return CutoffWithout(skipped_units_); }
 
-  // Takes a batch of hits, and returns the new cutoff.
+  // Takes hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
     search_.meter.Spend(hits.size() * (skipped_.size() + 4));
-    hits = AddSkipped(hits);
     std::vector<Survivor>& room = search_.scratch.survivors;
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
-
-    Survivor* const first = room.data() + count_;
-    Survivor* next = first;
-    const graph::View::Rows rows = search_.view.incoming_rows();
-    const Gauge& gauge = gauge_;
-    const double threshold = threshold_;
-    for (const Hit hit : hits) {
-      const graph::NodeSet incoming = rows[hit.node];
-      *next = {hit.node, hit.counter, incoming.size()};
-      next += gauge.MayReach(*next, threshold) & graph::VisibilityOf(incoming).suggestible;
+    for (size_t start = 0; start < hits.size(); start += kStride) {
+      const auto stride = hits.subspan(start, std::min(kStride, hits.size() - start));
+      Examine(
+          AddSkipped(Filter(stride, [least = cutoff()](Hit hit) { return hit.counter >= least; })));
     }
-    for (const Survivor& survivor : std::span(first, next)) best_.Add(gauge.AtLeast(survivor));
-    count_ += next - first;
-    threshold_ = std::max(threshold_, best_.value());
-    needed_ = gauge.Needed(threshold_);
     return cutoff();
   }
 
   // Every node that may be among the best. They last until the next sieve is used.
   std::span<Survivor> Survivors() const {
     return Filter(std::span(search_.scratch.survivors).first(count_),
-                  [&](const Survivor& each) { return gauge_.MayReach(each, threshold_); });
+                  [&](const Survivor& each) { return gauge_.MayReach(each, bar_); });
   }
 
  private:
+  // Short enough that the bar rises early, long enough to overlap the cache misses of rows.
+  static constexpr size_t kStride = 32;
+
   uint64_t CutoffWithout(uint64_t units) const { return needed_ > units ? needed_ - units : 1; }
+
+  void Raise(Key bar) {
+    bar_ = bar;
+    needed_ = gauge_.Needed(bar);
+  }
+
+  void Examine(std::span<const Hit> hits) {
+    Survivor* const first = search_.scratch.survivors.data() + count_;
+    Survivor* next = first;
+    const graph::View::Rows rows = search_.view.incoming_rows();
+    const Gauge& gauge = gauge_;
+    const Key bar = bar_;
+    for (const Hit hit : hits) {
+      const graph::NodeSet incoming = rows[hit.node];
+      const Survivor each = {hit.node, hit.counter, incoming.size()};
+      *next = each;
+      next += gauge.MayReach(each, bar) & graph::VisibilityOf(incoming).suggestible;
+    }
+    count_ += next - first;
+    for (const Survivor& each : std::span(first, next)) {
+      if (const Key floor = gauge.Floor(each); floor > bar) best_.Add(floor);
+    }
+    if (best_.value() > bar) Raise(best_.value());
+  }
 
   // Probes one hub after another, and keeps the hits that can still make it.
   std::span<Hit> AddSkipped(std::span<Hit> hits) const {
@@ -82,9 +96,9 @@ class Sieve {
     for (const Via& hub : skipped_) {
       remaining -= hub.units;
       hits = Filter(hits, [members = hub.out.bitmap(), units = hub.units,
-                           bar = CutoffWithout(remaining)](Hit& hit) {
+                           least = CutoffWithout(remaining)](Hit& hit) {
         hit.counter += units * members.Contains(hit.node);
-        return hit.counter >= bar;
+        return hit.counter >= least;
       });
     }
     return hits;
@@ -94,9 +108,9 @@ class Sieve {
   const Gauge& gauge_;
   const std::span<const Via> skipped_;
   uint64_t skipped_units_ = 0;
-  double threshold_;
+  Key bar_;
   uint64_t needed_;
-  Threshold best_;
+  Threshold<Key> best_;
   size_t count_ = 0;
 };
 

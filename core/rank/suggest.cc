@@ -19,8 +19,8 @@ constexpr size_t kMaxViasForNarrowSums = 2048;
 
 template <typename Counter, typename Gauge>
 std::span<Survivor> Drain(const Search& search, const Gauge& gauge, Tally<Counter>& tally,
-                          Pruning pruning) {
-  Sieve sieve(search, gauge, search.vias.last(pruning.skipped), pruning.threshold);
+                          Pruning<Gauge> pruning) {
+  Sieve sieve(search, gauge, search.vias.last(pruning.skipped), pruning.bar);
   tally.Drain(sieve.cutoff(), sieve);
   return sieve.Survivors();
 }
@@ -29,7 +29,7 @@ template <typename Counter, typename Gauge>
 std::span<Survivor> Sift(const Search& search, const Gauge& gauge) {
   Tally<Counter> tally(search);
   tally.AddUpTo(search.plain_vias().size());
-  const Pruning pruning = ChoosePruning(search, gauge, tally);
+  const Pruning<Gauge> pruning = ChoosePruning(search, gauge, tally);
   if (pruning.skipped < search.hub_count) tally.AddUpTo(search.vias.size() - pruning.skipped);
   return Drain(search, gauge, tally, pruning);
 }

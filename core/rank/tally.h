@@ -81,7 +81,7 @@ class Tally {
 
  private:
   static constexpr size_t kListsAhead = 4;
-  // Small enough that the cutoff rises early, large enough to overlap the hits' cache misses.
+  // Hits are passed on once there are this many, so that the cutoff rises early.
   static constexpr size_t kBatch = 32;
 
   uint64_t lines() const { return size_ * sizeof(Counter) / 64; }
