@@ -10,6 +10,10 @@ namespace {
 // together lets their misses overlap.
 constexpr size_t kPrefetchGroup = 32;
 
+bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
+  return a.has_bitmap() || (!b.has_bitmap() && a.size() <= b.size());
+}
+
 }  // namespace
 
 Graph::~Graph() {
@@ -52,8 +56,14 @@ void Graph::Prefetch(std::span<const Key> keys) const {
     tables_.of(Relation::kEdge, Direction::kOutgoing).Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kIncoming).Prefetch(*nodes[i]);
   }
+  std::array<NodeSet, 2 * kPrefetchGroup> sets;
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (nodes[i]) (i % 2 == 0 ? Out(*nodes[i]) : In(*nodes[i])).Prefetch();
+    if (nodes[i]) sets[i] = i % 2 == 0 ? Out(*nodes[i]) : In(*nodes[i]);
+    sets[i].Prefetch();
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (nodes[i ^ 1])
+      sets[i].PrefetchPlaceOf(*nodes[i ^ 1], IsQuickerToSearch(sets[i], sets[i ^ 1]));
   }
 }
 
@@ -148,7 +158,7 @@ void Graph::MarkInUse(Node node, Visibility visibility) {
 bool Graph::Linked(Relation relation, Node source, Node target) const {
   const NodeSet targets = Read(relation, Direction::kOutgoing, source);
   const NodeSet sources = Read(relation, Direction::kIncoming, target);
-  return targets.size() <= sources.size() ? targets.Contains(target) : sources.Contains(source);
+  return IsQuickerToSearch(targets, sources) ? targets.Contains(target) : sources.Contains(source);
 }
 
 // Called while the edge is absent: before it is added, or after it is removed.

@@ -16,8 +16,9 @@ constexpr size_t kMinDenseCapacity = 1 << 16;
 }  // namespace
 
 uint32_t IdTable::Hash(std::string_view id) {
-  // Seeded anew in each process, so that callers cannot choose ids that collide.
-  return static_cast<uint32_t>(absl::Hash<std::string_view>()(id));
+  // Seeded anew in each process, so that callers cannot choose ids that collide. For a
+  // std::string_view, Debian's Abseil would use the standard library's hash, which is not.
+  return static_cast<uint32_t>(absl::Hash<absl::string_view>()({id.data(), id.size()}));
 }
 
 IdTable::IdTable(size_t capacity)

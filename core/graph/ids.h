@@ -29,8 +29,8 @@ class IdTable {
   explicit IdTable(size_t capacity);
 
   // The first node stored under `hash` that `matches`.
-  template <typename Matches>
-  std::optional<Node> Find(uint32_t hash, Matches&& matches) const {
+  template <typename Predicate>
+  std::optional<Node> Find(uint32_t hash, Predicate&& matches) const {
     for (size_t index = hash & mask_;; index = (index + 1) & mask_) {
       const uint64_t slot = slots_[index].load(std::memory_order_acquire);
       if (slot == kEmpty) return std::nullopt;
@@ -68,6 +68,7 @@ class Ids {
   ~Ids();
 
   std::string_view operator[](Node node) const { return cells_[node].text(); }
+  bool Matches(Node node, std::string_view id) const { return cells_[node].Holds(id); }
   void Prefetch(Node node) const { __builtin_prefetch(&cells_[node]); }
 
   // The rest is for the writer.
@@ -78,7 +79,7 @@ class Ids {
   size_t size() const { return limit_ - free_.size(); }
 
   std::optional<Node> Find(std::string_view id, uint32_t hash) const {
-    return table_->Find(hash, [&](Node node) { return (*this)[node] == id; });
+    return table_->Find(hash, [&](Node node) { return Matches(node, id); });
   }
 
   // Gives `id`, which must be new, a free number.
@@ -99,6 +100,14 @@ class Ids {
       std::memcpy(&data, bytes_.data(), sizeof(data));
       std::memcpy(&size, bytes_.data() + sizeof(data), sizeof(size));
       return {data, size};
+    }
+    bool Holds(std::string_view id) const {
+      if (short_size_ == kLong) return text() == id;
+      if (short_size_ != id.size()) return false;
+      // Not memcmp, whose wide loads reach into the next cache line and miss there.
+      char difference = 0;
+      for (size_t i = 0; i < id.size(); ++i) difference |= bytes_[i] ^ id[i];
+      return difference == 0;
     }
     void Set(std::string_view id);
     void Clear();

@@ -36,9 +36,25 @@ size_t Directory::RunFor(Node node) const {
 
 bool NodeSet::Contains(Node node) const {
   if (const Bitmap bits = bitmap()) return bits.Contains(node);
-  const std::span<const Node> run =
-      wide() ? directory().runs[directory().RunFor(node)].span() : narrow_span();
+  const std::span<const Node> run = RunFor(node);
   return Find(run, node) < run.size();
+}
+
+void NodeSet::PrefetchPlaceOf(Node node, bool for_search) const {
+  const std::span<const Node> run = RunFor(node);
+  __builtin_prefetch(run.data() + run.size());
+  if (has_bitmap()) {
+    __builtin_prefetch(&bitmap().WordOf(node));
+  } else if (for_search) {
+    // The last vector load reaches up to a line past the end.
+    for (size_t i = kNodesPerLine; i < run.size() + 2 * kNodesPerLine; i += kNodesPerLine) {
+      __builtin_prefetch(run.data() + i);
+    }
+  }
+}
+
+std::span<const Node> NodeSet::RunFor(Node node) const {
+  return wide() ? directory().runs[directory().RunFor(node)].span() : narrow_span();
 }
 
 }  // namespace mutuals::graph

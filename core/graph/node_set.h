@@ -57,9 +57,10 @@ class Bitmap {
     return index < pages_.size() ? *pages_[index] : kEmptyPage;
   }
 
-  bool Contains(Node node) const {
-    return (page(node / BitmapPage::kNodes).words[node % BitmapPage::kNodes / 64] >> node % 64) & 1;
+  const uint64_t& WordOf(Node node) const {
+    return page(node / BitmapPage::kNodes).words[node % BitmapPage::kNodes / 64];
   }
+  bool Contains(Node node) const { return (WordOf(node) >> node % 64) & 1; }
 
  private:
   std::span<const BitmapPage* const> pages_;
@@ -117,6 +118,10 @@ class NodeSet {
     }
   }
 
+  // After Prefetch, starts loading what an insert of `node` writes, and perhaps what Contains
+  // reads.
+  void PrefetchPlaceOf(Node node, bool for_search) const;
+
   // Spare bits that are versioned with the set, for its owner to use.
   uint32_t tag() const { return shape_ >> 32; }
   void set_tag(uint32_t tag) { shape_ = uint64_t{tag} << 32 | static_cast<uint32_t>(shape_); }
@@ -135,6 +140,8 @@ class NodeSet {
   bool wide() const { return (shape_ & kWide) != 0; }
   const Directory& directory() const { return *static_cast<const Directory*>(data_); }
   std::span<const Node> narrow_span() const { return {static_cast<const Node*>(data_), size()}; }
+  // The run that `node` is in, or would go in.
+  std::span<const Node> RunFor(Node node) const;
 
   void* data_ = nullptr;
   // The size, the two flags and the tag. As bit fields they would not stay in a register.

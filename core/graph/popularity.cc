@@ -7,6 +7,8 @@ namespace {
 
 // Every commit copies the overlay, and folding it in rewrites the base. This balances the two.
 constexpr size_t kMaxChurn = 256;
+// About as many cache misses as a core keeps in flight.
+constexpr size_t kRowsAhead = 32;
 
 }  // namespace
 
@@ -35,7 +37,12 @@ Popularity Popularity::Next(std::span<const Node> changed, Node node_limit, Draf
     return incoming_->ReadStamped(entry.node, next.version_).version == next.version_;
   });
   const size_t unchanged = next.overlay_.size();
-  for (const Node node : changed) {
+  for (size_t i = 0; i < changed.size(); ++i) {
+    if (i + kRowsAhead < changed.size()) {
+      incoming_->Prefetch(changed[i + kRowsAhead]);
+      tables_->ids.Prefetch(changed[i + kRowsAhead]);
+    }
+    const Node node = changed[i];
     next.size_ -= Qualifies(node, incoming_->Read(node, version_));
     const NodeSet incoming = incoming_->Read(node, next.version_);
     if (Qualifies(node, incoming)) next.overlay_.push_back(EntryFor(node, incoming));

@@ -49,7 +49,7 @@ class View {
   // Nothing for an id that has no edge, block, dismissal or visibility setting.
   std::optional<Node> Find(std::string_view id) const {
     return id_table_->Find(IdTable::Hash(id), [&](Node node) {
-      return node < node_limit_ && InUse(node) && Id(node) == id;
+      return node < node_limit_ && InUse(node) && tables_.ids.Matches(node, id);
     });
   }
 

@@ -45,8 +45,6 @@ add_executable(mutuals
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_property(SOURCE main.cc serve.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
-# Parsing arguments gains nothing from the optimiser, which takes long over CLI11.
-set_property(SOURCE command.cc PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(mutuals PRIVATE
   PkgConfig::JEMALLOC
   mutuals_client

@@ -15,9 +15,10 @@ using namespace std::chrono_literals;
 constexpr auto kCheckInterval = 250ms;
 constexpr auto kRetryInterval = 5s;
 
-// Under a stream of writes a snapshot waits for a log twice its own size, so that bulk loads spend
-// little on snapshots that are outdated at once. When writes pause, a far shorter log is folded in.
-constexpr uint64_t kMinBusyLogBytes = 16 << 20;
+// Under a stream of writes a snapshot waits for a log four times its own size, so that bulk loads
+// spend little on snapshots that are outdated at once. When writes pause, a far shorter log is
+// folded in.
+constexpr uint64_t kMinBusyLogBytes = 32 << 20;
 constexpr uint64_t kMinIdleLogBytes = 1 << 20;
 constexpr auto kIdleAfter = 1s;
 
@@ -87,7 +88,7 @@ bool Snapshotter::Due(const store::Usage& usage, bool idle) const {
   if (AgeOf(usage).count() >= options_.snapshot_interval_seconds) return true;
   if (options_.snapshot_log_bytes > 0) return usage.log_bytes >= options_.snapshot_log_bytes;
   return usage.log_bytes >= (idle ? std::max(kMinIdleLogBytes, usage.snapshot_bytes / 8)
-                                  : std::max(kMinBusyLogBytes, usage.snapshot_bytes * 2));
+                                  : std::max(kMinBusyLogBytes, usage.snapshot_bytes * 4));
 }
 
 absl::Status Snapshotter::SaveIfDue(bool last_chance) {
