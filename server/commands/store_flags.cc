@@ -33,7 +33,7 @@ absl::StatusOr<std::unique_ptr<store::Store>> StoreFlags::Open() {
   }
   if (postgres == chosen) {
     description_ = "in PostgreSQL";
-    return absl::UnimplementedError("store_flags.cc does not call store::OpenPostgres yet");
+    return store::OpenPostgres(postgres_);
   }
   description_ = "in memory only";
   return nullptr;
