@@ -12,9 +12,11 @@ constexpr uint64_t kBitmapShare = 256;
 // Shorter lists are scanned faster than a bitmap can be set up.
 constexpr uint64_t kMinBitmapSize = 256;
 
-// A run's capacity follows from its size, so it is not stored: 4, 8, 16, 24, 32, 48, 64, 96...
+// A run's capacity follows from its size, so it is not stored: 4, 8, 24, 32, 48, 64, 96...
+// Short runs grow fastest, because moving one costs more than the room that it wastes.
 uint32_t CapacityFor(uint32_t size) {
-  if (size <= 16) return size == 0 ? 0 : std::max(4U, std::bit_ceil(size));
+  if (size <= 8) return (size + 3) / 4 * 4;
+  if (size <= 24) return 24;
   const uint32_t power = std::bit_ceil(size);
   return size <= power / 4 * 3 ? power / 4 * 3 : power;
 }
