@@ -66,8 +66,8 @@ Memory MemoryInUse() {
 
 void BecomeBackgroundThread(const char* name) {
   NameThread(name);
-  // On Linux niceness belongs to the thread. At 15 it gets a thirtieth of a contested core.
-  setpriority(PRIO_PROCESS, gettid(), std::max(15, getpriority(PRIO_PROCESS, 0)));
+  // On Linux niceness belongs to the thread. At 5 it gets a quarter of a contested core.
+  setpriority(PRIO_PROCESS, gettid(), std::max(5, getpriority(PRIO_PROCESS, 0)));
 }
 
 void NameThread(const char* name) { pthread_setname_np(pthread_self(), name); }

@@ -23,7 +23,7 @@ struct Memory {
 
 Memory MemoryInUse();
 
-// Names the calling thread, and lets it run only when more urgent threads leave a core free.
+// Names the calling thread, and has it yield to the others, though never so far that it starves.
 void BecomeBackgroundThread(const char* name);
 void NameThread(const char* name);
 

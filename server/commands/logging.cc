@@ -49,9 +49,14 @@ void StartLogging(LogFormat format) {
   logger->set_formatter(std::move(formatter));
   spdlog::set_default_logger(logger);
 
-  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+  // A failure to start is reported in plainer words than gRPC's.
+  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   // Protobuf would log each malformed request, which its caller is told about already.
   google::protobuf::SetLogHandler(nullptr);
+}
+
+void LogGrpcErrors() {
+  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
 }
 
 }  // namespace mutuals::commands

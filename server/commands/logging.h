@@ -1,4 +1,4 @@
-// The server's log, on stderr. gRPC's own messages go through it too.
+// The server's log, on stderr.
 #pragma once
 
 namespace mutuals::commands {
@@ -6,5 +6,8 @@ namespace mutuals::commands {
 enum class LogFormat { kText, kJson };
 
 void StartLogging(LogFormat format);
+
+// From now on gRPC's own messages, such as a failed TLS handshake, go to the log too.
+void LogGrpcErrors();
 
 }  // namespace mutuals::commands

@@ -73,6 +73,7 @@ absl::Status Run(const Settings& settings, StoreFlags& store_flags) {
   engine::Engine engine(settings.engine, std::move(store), registry);
   ASSIGN_OR_RETURN(const auto server, rpc::Server::Start(settings.rpc, engine, registry));
   ASSIGN_OR_RETURN(const auto exposer, metrics::Expose(registry, settings.metrics_address));
+  LogGrpcErrors();
   spdlog::info("Mutuals {} is listening on {}, with metrics on {}", MUTUALS_VERSION,
                server->address(), settings.metrics_address);
   spdlog::info("keeping a {} graph {}; threads: {}; memory limit: {} MiB",

@@ -1,7 +1,7 @@
 // A gRPC server whose handlers do nothing: the floor under the cost of a call.
 // Usage: empty_server ADDRESS THREADS
 //
-// It answers SuggestFriends and AddEdges from completion queues, one for each thread, with the
+// It answers what `mutuals bench` calls, from completion queues, one for each thread, with the
 // allocator and the settings that Mutuals has.
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/server_builder.h>
@@ -49,7 +49,11 @@ void Serve(Service& service, grpc::ServerCompletionQueue& queue) {
     new Call<v1::SuggestFriendsRequest, v1::SuggestFriendsResponse,
              &Service::RequestSuggestFriends>(service, queue);
     new Call<v1::AddEdgesRequest, v1::AddEdgesResponse, &Service::RequestAddEdges>(service, queue);
+    new Call<v1::RemoveEdgesRequest, v1::RemoveEdgesResponse, &Service::RequestRemoveEdges>(service,
+                                                                                            queue);
   }
+  new Call<v1::GetStatsRequest, v1::GetStatsResponse, &Service::RequestGetStats>(service, queue);
+  new Call<v1::WriteRequest, v1::WriteResponse, &Service::RequestWrite>(service, queue);
   void* tag = nullptr;
   for (bool ok = false; queue.Next(&tag, &ok);) static_cast<Step*>(tag)->Take();
 }

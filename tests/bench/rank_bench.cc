@@ -86,18 +86,22 @@ std::pair<double, double> Race(const Contestant& first, const Contestant& second
   return rounds[kRounds / 2];
 }
 
+void RaceCell(const char* part, const EdgeList& graph, const graph::View& view,
+              const Contestant& reference, rank::Scorer scorer, bool by_degree) {
+  const auto [theirs, ours] = Race(reference, Mutuals(graph, view, scorer),
+                                   [&] { return Draw(graph, by_degree, by_degree ? 400 : 2000); });
+  fmt::print(R"({{"part": "{}", "viewers": "{}", "scorer": "{}", )"
+             R"("reference_us": {:.2f}, "us": {:.2f}}})"
+             "\n",
+             part, by_degree ? "by degree" : "uniform", rank::NameOf(scorer), theirs, ours);
+}
+
 // Races every scorer on both mixes of viewers.
 void RaceSuite(const char* part, const EdgeList& graph, const graph::View& view,
                const std::function<Contestant(rank::Scorer)>& reference) {
   for (const bool by_degree : {false, true}) {
     for (const rank::Scorer scorer : rank::kFormulas) {
-      const auto [theirs, ours] = Race(reference(scorer), Mutuals(graph, view, scorer), [&] {
-        return Draw(graph, by_degree, by_degree ? 200 : 1000);
-      });
-      fmt::print(
-          R"({{"part": "{}", "viewers": "{}", "scorer": "{}", "reference_us": {:.2f}, "us": {:.2f}}})"
-          "\n",
-          part, by_degree ? "by degree" : "uniform", rank::NameOf(scorer), theirs, ours);
+      RaceCell(part, graph, view, reference(scorer), scorer, by_degree);
     }
   }
 }
@@ -128,15 +132,14 @@ void Run(const std::string& path, const std::set<std::string>& parts) {
   const auto imported = graph.Import();
   const auto view = imported->Publish();
 
-  if (wanted("suite")) {
-    RaceSuite("suite", graph, *view, [&](rank::Scorer scorer) {
-      return [baseline = Baseline(graph, scorer)](const Viewers& viewers) mutable {
-        double total = 0;
-        for (const uint32_t viewer : viewers) total += baseline.SumOfTopTen(viewer);
-        return total;
-      };
-    });
-  }
+  const auto baseline = [&](rank::Scorer scorer) -> Contestant {
+    return [frozen = Baseline(graph, scorer)](const Viewers& viewers) mutable {
+      double total = 0;
+      for (const uint32_t viewer : viewers) total += frozen.SumOfTopTen(viewer);
+      return total;
+    };
+  };
+  if (wanted("suite")) RaceSuite("suite", graph, *view, baseline);
   if (wanted("churn")) {
     const auto loaded = graph.Load();
     const auto churned = graph.Churn();
@@ -146,6 +149,8 @@ void Run(const std::string& path, const std::set<std::string>& parts) {
   }
   if (wanted("threads")) RaceThreads(graph, *view);
   if (wanted("graphblas")) {
+    RaceCell("graphblas", graph, *view, baseline(rank::Scorer::kAdamicAdar),
+             rank::Scorer::kAdamicAdar, false);
     const Viewers viewers = Draw(graph, false, 1000);
     fmt::print(R"({{"part": "graphblas", "us": {:.2f}}})"
                "\n",
