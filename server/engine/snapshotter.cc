@@ -102,7 +102,9 @@ absl::Status Snapshotter::SaveIfDue(bool last_chance) {
     usage_ = *usage;
   }
   const std::shared_ptr<const State> state = board_.Peek();
-  if (!state || state->position.sequence <= usage->snapshot_sequence) return absl::OkStatus();
+  if (!state || state->position.sequence < usage->snapshot_sequence) return absl::OkStatus();
+  // Records may outlast their snapshot, if the server that wrote it died before trimming them.
+  if (usage->log_bytes == 0) return absl::OkStatus();
 
   const Clock::time_point now = Clock::now();
   if (std::exchange(seen_sequence_, state->position.sequence) != state->position.sequence)
