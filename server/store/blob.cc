@@ -1,6 +1,5 @@
 #include "server/store/blob.h"
 
-#include <google/protobuf/message_lite.h>
 #include <zstd.h>
 
 #include <algorithm>

@@ -3,14 +3,12 @@
 // Both functions are thread-safe. Each thread keeps its own zstd contexts.
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <string>
 #include <string_view>
 
 #include "server/status.h"
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 namespace mutuals::store {
 

@@ -16,3 +16,7 @@ target_compile_definitions(shared_store_test PRIVATE POSTGRES_BIN_DIR="${postgre
 target_compile_options(shared_store_test PRIVATE -O1)
 target_link_libraries(shared_store_test PRIVATE absl::cleanup store_test_support GTest::gmock_main)
 add_test(NAME shared_store_test COMMAND shared_store_test)
+
+# For the end-to-end tests.
+add_library(failing_sync MODULE failing_sync.cc)
+mutuals_target(failing_sync)

@@ -52,10 +52,9 @@ TEST(Blob, RefusesAnyOtherLength) {
 }
 
 TEST(Blob, DoesNotBelieveAHugeStatedSize) {
-  using std::string_literals::operator""s;
-  const std::string header = "\x01\xfe\x28\xb5\x2f\xfd\xc4\x00"s;
-  const std::string petabyte = "\x00\x00\x00\x00\x00\x00\x04\x00"s;
-  const std::string block_of_one_byte_and_checksum = "\x09\x00\x00x1234"s;
+  const std::string header = {1, '\xfe', '\x28', '\xb5', '\x2f', '\xfd', '\xc4', 0};
+  const std::string petabyte = {0, 0, 0, 0, 0, 0, 4, 0};
+  const std::string block_of_one_byte_and_checksum = {9, 0, 0, 'x', 1, 2, 3, 4};
   Write decoded;
   EXPECT_THAT(DecodeBlob(header + petabyte + block_of_one_byte_and_checksum, decoded),
               Fails(Code::kDataLoss, "damaged"));

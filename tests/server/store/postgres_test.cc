@@ -14,8 +14,7 @@
 namespace mutuals::store {
 namespace {
 
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
+using namespace std::chrono_literals;
 using testing::ElementsAre;
 
 bool Eventually(const std::function<bool()>& condition) {

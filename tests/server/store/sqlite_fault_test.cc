@@ -66,17 +66,19 @@ void ExpectRecovery(const std::filesystem::path& directory, size_t acknowledged)
   EXPECT_EQ(Mentions(directory, "trimmed"), kept != 0 && kept != std::size(kLife));
 }
 
+struct Crash {
+  size_t acknowledged = 0;
+  TemporaryDirectory files;
+};
+
 TEST(SqliteFault, RecoversFromACrashAtAnyCall) {
-  struct Crash {
-    size_t acknowledged;
-    TemporaryDirectory files{};
-  };
   std::deque<Crash> crashes;
   {
     const TemporaryDirectory directory;
     size_t acknowledged = 0;
     const DiskHook hook([&](DiskCall) {
-      std::filesystem::copy(directory.path(), crashes.emplace_back(acknowledged).files.path());
+      crashes.emplace_back().acknowledged = acknowledged;
+      std::filesystem::copy(directory.path(), crashes.back().files.path());
       return 0;
     });
     ASSERT_OK(Live(directory.path(), acknowledged));
