@@ -1,0 +1,89 @@
+"""Real PostgreSQL servers, each reachable only through a socket in a temporary directory."""
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import PATIENCE, environment, wait_until
+
+# PostgreSQL refuses to run as root. With --pdeathsig it ends even if the tests are killed.
+LAUNCHER = ["setpriv", "--pdeathsig", "QUIT",
+            *("--reuid postgres --regid postgres --clear-groups".split() if os.geteuid() == 0
+              else [])]
+
+
+def url_of(*databases):
+    hosts = ",".join(str(database.directory) for database in databases)
+    return f"postgresql://test@/postgres?host={hosts}&port=5432"
+
+
+class Database:
+    """A new server, or a standby of `primary`."""
+
+    def __init__(self, primary=None):
+        # pytest's own directories are closed to other users.
+        self.directory = Path(tempfile.mkdtemp(prefix="mutuals-postgres-"))
+        if os.geteuid() == 0:
+            shutil.chown(self.directory, "postgres")
+        self.url, self.process = url_of(self), None
+        self.tools = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+        if primary:
+            self._run("pg_basebackup", "-D", "data", "-d", primary.url, "--no-sync",
+                      "--checkpoint=fast", "--write-recovery-conf")
+        else:
+            self._run("initdb", "-D", "data", "-U", "test", "-A", "trust", "--no-sync",
+                      "--no-locale")
+
+    def _run(self, tool, *words, check=True):
+        done = subprocess.run([*LAUNCHER, self.tools / tool, *words], cwd=self.directory, text=True,
+                              capture_output=True, env=environment(), timeout=PATIENCE)
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def start(self):
+        # -F skips syncs, which only a power cut would miss.
+        self.process = subprocess.Popen(
+            [*LAUNCHER, self.tools / "postgres", "-D", "data", "-F", "-h", "", "-k", self.directory,
+             "-p", "5432"], cwd=self.directory)
+        wait_until(lambda: self.process.poll() is not None
+                   or self._run("pg_isready", "-d", self.url, check=False).returncode == 0)
+        assert self.process.poll() is None
+        return self
+
+    def crash(self):
+        """Stops the server at once, so that it has to recover."""
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait(PATIENCE)
+
+    def sql(self, statement):
+        return self._run("psql", "-XAt", "-d", self.url, "-c", statement).stdout.strip()
+
+    def wait_for_standbys(self, wanted):
+        """Says whether commits are to wait for a standby."""
+        self.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{'*' if wanted else ''}'")
+        self.sql("SELECT pg_reload_conf()")
+        if wanted:
+            wait_until(lambda: self.sql("SELECT sync_state FROM pg_stat_replication") == "sync")
+
+    def promote(self):
+        assert self.sql("SELECT pg_promote()") == "t"
+
+
+@pytest.fixture
+def postgres():
+    """postgres(primary=None) starts a Database for this test."""
+    databases = []
+
+    def start(primary=None):
+        databases.append(Database(primary))
+        return databases[-1].start()
+
+    yield start
+    for database in databases:
+        database.crash()
+        shutil.rmtree(database.directory)
