@@ -88,7 +88,7 @@ def test_a_cut_or_flipped_file_never_yields_another_graph(start, directory, expe
 @pytest.mark.parametrize("name", FILES)
 def test_a_missing_file_stops_start_up(start, directory, name):
     (directory / name).unlink()
-    with pytest.raises(StartupError, match="Restore a backup.*accept-loss"):
+    with pytest.raises(StartupError, match="restore a backup.*accept-loss"):
         start()
 
 
@@ -100,7 +100,7 @@ def test_a_missing_file_stops_start_up(start, directory, name):
     "DELETE FROM snapshot"])
 def test_a_missing_or_damaged_row_stops_start_up(start, directory, statement):
     edit(directory, statement)
-    with pytest.raises(StartupError, match="estore a backup"):
+    with pytest.raises(StartupError, match="restore a backup"):
         start()
 
 

@@ -27,14 +27,9 @@ bool HasContent(const fs::path& path) {
   return fs::file_size(path, error) > 0 && !error;
 }
 
-absl::Status AdviseOnDamage(const absl::Status& status) {
-  if (!absl::IsDataLoss(status)) return status;
-  return Error(Code::kDataLoss, "{}. Restore a backup into an empty directory", MessageOf(status));
-}
-
 absl::Status Loss(const fs::path& directory, std::string_view cause) {
   return Error(Code::kDataLoss,
-               "{}, so acknowledged writes may be lost. Restore a backup into an empty directory, "
+               "{}, so acknowledged writes may be lost; restore a backup into an empty directory, "
                "or accept the loss by creating the empty file {}",
                cause, (directory / kWaiver).string());
 }
@@ -74,10 +69,8 @@ absl::StatusOr<Tables> OpenTables(const fs::path& directory) {
   }
   ASSIGN_OR_RETURN(auto database, Database::Open(directory / kDatabase));
   Tables tables(std::move(database));
-  const absl::StatusOr<bool> has_tables = tables.Inspect();
-  RETURN_IF_ERROR(AdviseOnDamage(has_tables.status()));
-  if (has_tables.value()) RETURN_IF_ERROR(AdviseOnDamage(tables.Tip().status()));
-  if (!loss_accepted) RETURN_IF_ERROR(CheckAgainstMark(directory, tables, *has_tables));
+  ASSIGN_OR_RETURN(const bool has_tables, tables.Inspect());
+  if (!loss_accepted) RETURN_IF_ERROR(CheckAgainstMark(directory, tables, has_tables));
   RETURN_IF_ERROR(tables.Prepare());
   return tables;
 }

@@ -32,6 +32,11 @@ int WalErrno(sqlite3* connection) {
 
 }  // namespace
 
+absl::Status DamagedDatabaseError(std::string_view cause) {
+  return Error(Code::kDataLoss,
+               "the database is damaged ({}); restore a backup into an empty directory", cause);
+}
+
 uint64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
 std::string_view Row::Bytes(int column) const {
@@ -127,7 +132,7 @@ absl::Status Database::Check(int result) const {
     case SQLITE_NOTADB:
     case SQLITE_CONSTRAINT:
     case SQLITE_ERROR:  // The statements are fixed, so the schema is what is wrong.
-      return Error(Code::kDataLoss, "the database is damaged ({})", message);
+      return DamagedDatabaseError(message);
     case SQLITE_BUSY:
     case SQLITE_CANTOPEN:
     case SQLITE_PERM:

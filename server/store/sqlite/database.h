@@ -20,6 +20,8 @@ struct sqlite3_stmt;
 
 namespace mutuals::store::sqlite {
 
+absl::Status DamagedDatabaseError(std::string_view cause);
+
 // A row of a result. It and its bytes last until the sink that was given it returns.
 class Row {
  public:

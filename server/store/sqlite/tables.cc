@@ -43,14 +43,14 @@ absl::StatusOr<bool> Tables::Inspect() {
   ASSIGN_OR_RETURN(const uint64_t tables, database_->Integer("SELECT count(*) FROM sqlite_schema"));
   if (application == 0 && tables == 0) return false;
   if (application != kApplicationId || version == 0) {
-    return Error(Code::kDataLoss, "the database is damaged, or was not written by Mutuals");
+    return DamagedDatabaseError("its header is not that of a Mutuals store");
   }
   if (version > kSchemaVersion) return NewerFormatError("the database", version, kSchemaVersion);
   // Blobs have checksums, but the pages that link them have none, and a later write would spread
   // damage there to data that is still whole.
   RETURN_IF_ERROR(database_->Run("PRAGMA quick_check(1)", {}, [](const Row& row) {
     if (row.Bytes(0) == "ok") return absl::OkStatus();
-    return Error(Code::kDataLoss, "the database is damaged (it fails SQLite's quick_check)");
+    return DamagedDatabaseError("it fails SQLite's quick_check");
   }));
   return true;
 }

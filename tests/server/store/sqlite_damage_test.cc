@@ -61,7 +61,7 @@ TEST_F(SqliteDamage, RefusesAWalThatIsFlippedCutOrMissing) {
     ExpectRefusal(Code::kDataLoss, "had reached record 3");
   }
   fs::remove(wal_);
-  EXPECT_THAT(OpenSqlite(path_).status(), Fails(Code::kDataLoss, "Restore a backup"));
+  EXPECT_THAT(OpenSqlite(path_).status(), Fails(Code::kDataLoss, "restore a backup"));
 }
 
 TEST_F(SqliteDamage, RefusesAMarkThatIsFlippedCutOrMissing) {
@@ -81,7 +81,7 @@ TEST_F(SqliteDamage, RefusesADatabaseThatIsCutOrMissing) {
   for (size_t size = 0; size + kPageBytes < fs::file_size(database_); size += kPageBytes) {
     SCOPED_TRACE(size);
     fs::resize_file(database_, size);
-    EXPECT_THAT(OpenSqlite(path_).status(), Fails(Code::kDataLoss, "Restore a backup"));
+    EXPECT_THAT(OpenSqlite(path_).status(), Fails(Code::kDataLoss, "restore a backup"));
     Reset();
   }
   fs::remove(database_);
