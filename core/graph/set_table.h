@@ -76,15 +76,17 @@ class SetTable {
   void Write(Node node, Draft& draft, Edit&& edit) {
     Row& row = rows_[node];
     Stamped current = ReadStamped(node, draft.version());
-    const Older* older = row.older.load(std::memory_order_relaxed);
+    const Older* const older = row.older.load(std::memory_order_relaxed);
+    NodeSet published = current.set;
     if (current.version != draft.version()) {
-      older = draft.Keep(Older{current, older});
-      row.older.store(older, std::memory_order_release);
+      row.older.store(draft.Keep(Older{current, older}), std::memory_order_release);
       row.version.store(draft.version(), std::memory_order_release);
       changed_.push_back(node);
+    } else {
+      // Rows start out stamped 0, so the first draft keeps no history.
+      published = older == nullptr ? NodeSet() : older->value.set;
     }
-    // Rows start out stamped 0, so the first draft keeps no history.
-    edit(current.set, older == nullptr ? NodeSet() : older->value.set);
+    edit(current.set, published);
     row.data.store(current.set.data_, std::memory_order_release);
     row.shape.store(current.set.shape_, std::memory_order_release);
   }
