@@ -15,7 +15,7 @@ namespace {
 
 // Enough for the server to commit several writes with one sync, and to parse some while it applies
 // others.
-constexpr size_t kCallsInFlight = 8;
+constexpr size_t kCallsInFlight = 24;
 
 std::atomic<bool> interrupted;
 

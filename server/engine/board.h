@@ -24,7 +24,7 @@ class Board {
 
   // Whether the latest state is at or past `revision`. An error if waiting would not help.
   absl::StatusOr<bool> Reached(Revision revision) const;
-  // Calls `done` when it is, or with an error: at once if it can, and otherwise on the committer's
+  // Calls `done` when it is, or with an error: at once if it can, and otherwise on an engine
   // thread, within about five seconds.
   void Await(Revision revision, std::function<void(absl::Status)> done);
 

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 constexpr auto kTick = 100ms;
 // Enough to spread a sync's cost, little enough that the writes behind it do not wait long.
 constexpr size_t kGroupBytes = 2 << 20;
+// More than two groups can add: the one being admitted, and the one not yet applied.
+constexpr size_t kSpareNodes = kGroupBytes;
 // Reading resident memory takes microseconds, too long to do for every small commit.
 constexpr auto kMemoryReadingInterval = 10ms;
 constexpr size_t kChangesPerMemoryReading = 1000;
@@ -106,15 +108,13 @@ void Committer::Run() {
   while (!stopping_) {
     if (std::vector<PendingWrite> group = TakeGroup(); !group.empty()) {
       Commit(std::move(group));
-    } else if (shared_ || !outage_.ok()) {
-      NoteStoreHealth(follower_.CatchUp());
+    } else {
+      if (shared_ || !outage_.ok()) NoteStoreHealth(follower_.CatchUp());
+      follower_.Tidy();
     }
     board_.Settle();
-    if (Machine* machine = follower_.machine()) {
-      machine->graph().Reclaim();
-      retained_bytes_ = machine->graph().retained_bytes();
-    }
   }
+  follower_.Tidy();
 }
 
 absl::Status Committer::Recover() {
@@ -163,45 +163,51 @@ void Committer::Commit(std::vector<PendingWrite> group) {
   }
   const Clock::time_point began = Clock::now();
   std::vector<absl::StatusOr<bool>> logged(group.size());
-  const auto changed_counts = follower_.Extend([&](stored::Record& record) {
+  const auto record = follower_.Log([&](stored::Record& draft) {
     std::optional<Feeds> feeds;
-    size_t changes = 0;
     for (size_t i = 0; i < group.size(); ++i) {
-      changes += group[i].write.body.operations_size();
-      logged[i] = Admit(group[i], changes, feeds);
-      if (logged[i].value_or(false)) *record.add_writes() = std::move(group[i].write.body);
+      logged[i] = Admit(group[i], feeds);
+      if (logged[i].value_or(false)) *draft.add_writes() = std::move(group[i].write.body);
     }
   });
-
-  if (!changed_counts.ok()) {
-    spdlog::error("a commit failed: {}", MessageOf(changed_counts.status()));
-    // The record may have been stored after all. Find out now, so that memory and disk agree.
-    if (!shared_) NoteStoreHealth(follower_.CatchUp());
-    if (shared_) NoteStoreHealth(changed_counts.status());
-    for (const PendingWrite& pending : group) pending.done(AsWriteError(changed_counts.status()));
+  if (!record.ok()) {
+    spdlog::error("a commit failed: {}", MessageOf(record.status()));
+    // The record may have been stored after all. Find out before replying, so that memory and disk
+    // agree; but callers should not wait for a database that is away.
+    NoteStoreHealth(shared_ ? record.status() : follower_.CatchUp());
+    for (const PendingWrite& pending : group) pending.done(AsWriteError(record.status()));
     return;
   }
-  commit_seconds_.Observe(Clock::now() - began);
-  auto next_count = changed_counts->begin();
-  for (size_t i = 0; i < group.size(); ++i) {
-    if (!logged[i].ok()) {
-      group[i].done(logged[i].status());
-      continue;
+
+  auto reply = [this, began, group = std::move(group), logged = std::move(logged)](
+                   std::span<const uint32_t> changed_counts, const std::string& revision) {
+    commit_seconds_.Observe(Clock::now() - began);
+    auto next_count = changed_counts.begin();
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (!logged[i].ok()) {
+        group[i].done(logged[i].status());
+        continue;
+      }
+      const uint32_t changed = *logged[i] ? *next_count++ : 0;
+      changes_.Add(changed);
+      group[i].done(Receipt{changed, revision});
     }
-    const uint32_t changed = *logged[i] ? *next_count++ : 0;
-    changes_.Add(changed);
-    group[i].done(Receipt{changed, follower_.revision()});
-  }
+  };
+  follower_.Apply(*record, /*overlap=*/HasQueued(), std::move(reply));
 }
 
-absl::StatusOr<bool> Committer::Admit(const PendingWrite& pending, size_t group_changes,
-                                      std::optional<Feeds>& feeds) {
+bool Committer::HasQueued() const {
+  const std::lock_guard lock(mutex_);
+  return !queue_.empty();
+}
+
+absl::StatusOr<bool> Committer::Admit(const PendingWrite& pending, std::optional<Feeds>& feeds) {
   if (pending.deadline != Clock::time_point::max() && Clock::now() > pending.deadline) {
     return absl::DeadlineExceededError("the deadline passed before the write was logged");
   }
   const stored::Write& body = pending.write.body;
   if (body.has_feed()) {
-    if (!feeds) feeds = follower_.machine()->feeds();
+    if (!feeds) feeds = follower_.feeds();
     const auto found = feeds->find(body.feed().name());
     const std::string_view position = found == feeds->end() ? std::string_view() : found->second;
     if (position == body.feed().position()) return false;
@@ -216,13 +222,13 @@ absl::StatusOr<bool> Committer::Admit(const PendingWrite& pending, size_t group_
   }
   if (pending.write.grows) {
     RETURN_IF_ERROR(CheckMemory(body.operations_size()));
-    if (2 * group_changes > follower_.machine()->graph().spare_nodes()) {
+    if (follower_.spare_nodes() < kSpareNodes) {
       return Error(Code::kResourceExhausted, "the graph is at its limit of {} nodes",
                    graph::kMaxNodes);
     }
   }
   if (body.has_feed()) MoveFeed(body.feed(), *feeds);
-  return body.has_feed() || !body.operations().empty();
+  return !body.operations().empty() || body.ByteSizeLong() > 0;
 }
 
 absl::Status Committer::CheckMemory(size_t changes) {

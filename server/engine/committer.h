@@ -1,8 +1,9 @@
-// The one thread that changes the graph. It recovers, then takes writes from a bounded queue.
+// The thread that orders every change. It recovers, then takes writes from a bounded queue.
 //
 // Writes that arrive during one commit share the next, and so its sync. Each goes through: admit
 // (deadline, memory, feed), append to the log, apply, publish, reply. Nothing is refused once it is
-// logged, and nothing is visible or acknowledged before.
+// logged, and nothing is visible or acknowledged before. Under load, one group is applied while the
+// next is logged.
 //
 // Threading: any thread may call the public functions.
 #pragma once
@@ -27,7 +28,7 @@ class Committer {
   // Refuses the writes that are still queued.
   void Stop();
 
-  // Calls `pending.done` exactly once: at once for a refusal, otherwise on the committer's thread.
+  // Calls `pending.done` exactly once: at once for a refusal, otherwise on an engine thread.
   void Submit(PendingWrite pending);
   // Hints that another server has written.
   void Wake();
@@ -35,16 +36,16 @@ class Committer {
   // Not OK if the graph could not be recovered, and never will be.
   absl::Status failure() const;
   // The memory that is held only for reads of old revisions.
-  size_t retained_bytes() const { return retained_bytes_; }
+  size_t retained_bytes() const { return follower_.retained_bytes(); }
 
  private:
   void Run();
   absl::Status Recover();
   std::vector<PendingWrite> TakeGroup();
+  bool HasQueued() const;
   void Commit(std::vector<PendingWrite> group);
   // Whether to log `write`, or else just acknowledge it. Moves its feed in `feeds`.
-  absl::StatusOr<bool> Admit(const PendingWrite& pending, size_t group_changes,
-                             std::optional<Feeds>& feeds);
+  absl::StatusOr<bool> Admit(const PendingWrite& pending, std::optional<Feeds>& feeds);
   absl::Status CheckMemory(size_t changes);
   void NoteStoreHealth(const absl::Status& status);
 
@@ -57,7 +58,6 @@ class Committer {
   metrics::Counter& changes_;
   metrics::Counter& shed_for_queue_;
   metrics::Counter& shed_for_memory_;
-  std::atomic<size_t> retained_bytes_ = 0;
 
   // The last reading of resident memory, and when and after how many changes it is due again.
   uint64_t resident_bytes_ = 0;

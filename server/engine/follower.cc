@@ -35,41 +35,68 @@ Follower::Follower(const Options& options, store::Store* store, Board& board,
 }
 
 absl::Status Follower::CatchUp() {
-  if (!machine_) RETURN_IF_ERROR(Load());
+  relay_.Wait();
+  if (!machine_) {
+    RETURN_IF_ERROR(Load());
+    logged_ = machine_->position();
+  }
   const Clock::time_point began = Clock::now();
-  if (store_ == nullptr) return Conclude(absl::OkStatus(), began);
-  const auto tip = store_->ReadLog(machine_->position().sequence,
-                                   [this](std::string_view blob) { return Replay(blob); });
-  return Conclude(tip.ok() ? CheckTip(*tip) : tip.status(), began);
+  if (store_ != nullptr) {
+    const auto tip = store_->ReadLog(logged_.sequence, [this](auto blob) { return Replay(blob); });
+    if (absl::Status status = tip.ok() ? CheckTip(*tip) : tip.status(); !status.ok()) {
+      return HandleFailure(status);
+    }
+  }
+  last_contact_ = began;
+  Post();
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<uint32_t>> Follower::Extend(
+absl::StatusOr<std::shared_ptr<const stored::Record>> Follower::Log(
     const std::function<void(stored::Record&)>& fill) {
   const Clock::time_point began = Clock::now();
-  stored::Record record;
+  auto record = std::make_shared<stored::Record>();
   const auto compose =
       [&](const store::Position& tip) -> absl::StatusOr<std::optional<store::Record>> {
     RETURN_IF_ERROR(CheckTip(tip));
-    fill(record);
+    fill(*record);
     const store::Position next = PositionAfter(tip);
-    *record.mutable_position() = ToStored(next);
-    record.set_parent_stamp(tip.stamp);
-    if (store_ == nullptr || record.writes().empty()) return std::nullopt;
-    return store::Record{next, store::EncodeBlob(record)};
+    *record->mutable_position() = ToStored(next);
+    record->set_parent_stamp(tip.stamp);
+    if (store_ == nullptr || record->writes().empty()) return std::nullopt;
+    return store::Record{next, store::EncodeBlob(*record)};
   };
+  const auto missed = [this](std::string_view blob) { return Replay(blob); };
+  const absl::Status status = store_ == nullptr ? compose(logged_).status()
+                                                : store_->Append(logged_.sequence, missed, compose);
+  if (!status.ok()) return HandleFailure(status);
+  last_contact_ = began;
+  if (!record->writes().empty()) logged_ = FromStored(record->position());
+  return record;
+}
 
-  absl::Status status = store_ == nullptr
-                            ? compose(machine_->position()).status()
-                            : store_->Append(
-                                  machine_->position().sequence,
-                                  [this](std::string_view blob) { return Replay(blob); }, compose);
-  absl::StatusOr<std::vector<uint32_t>> changed_counts = std::vector<uint32_t>();
-  if (status.ok() && !record.writes().empty()) {
-    changed_counts = machine_->Apply(record);
-    status = changed_counts.status();
-  }
-  RETURN_IF_ERROR(Conclude(status, began));
-  return changed_counts;
+void Follower::Apply(std::shared_ptr<const stored::Record> record, bool overlap, Applied applied) {
+  auto job = [this, record = std::move(record), applied = std::move(applied)] {
+    // This server made the record, to follow the one before, so the machine cannot refuse it.
+    const auto changed_counts =
+        record->writes().empty() ? std::vector<uint32_t>() : machine_->Apply(*record).value();
+    Post();
+    applied(changed_counts, state_->revision);
+    Reclaim();
+  };
+  if (overlap) return relay_.Hand(std::move(job));
+  relay_.Wait();
+  job();
+}
+
+void Follower::Tidy() {
+  relay_.Wait();
+  if (machine_) Reclaim();
+}
+
+const Feeds& Follower::feeds() {
+  relay_.Wait();
+  return machine_->feeds();
 }
 
 absl::Status Follower::Load() {
@@ -103,27 +130,32 @@ absl::Status Follower::Load() {
 
 absl::Status Follower::Replay(std::string_view blob) {
   if (stopping_) return absl::CancelledError("the server is stopping");
+  relay_.Wait();
   if (absl::Status status = store::DecodeBlob(blob, replayed_); !status.ok()) {
     return Annotate(fmt::format("record {} of the log", machine_->position().sequence + 1), status);
   }
   RETURN_IF_ERROR(machine_->Apply(replayed_).status());
+  logged_ = machine_->position();
   unpublished_bytes_ += blob.size();
-  if (unpublished_bytes_ >= kReplayBytesPerDraft) {
-    unpublished_bytes_ = 0;
-    // A replica that is serving shows its progress, which also lets go of the state before.
-    auto state = machine_->Publish();
-    if (state_) board_.Post(state_ = std::move(state), FreshUntil());
+  if (unpublished_bytes_ < kReplayBytesPerDraft) return absl::OkStatus();
+  unpublished_bytes_ = 0;
+  // A replica that is serving shows its progress, which also lets go of the state before.
+  if (state_) {
+    Post();
+  } else {
+    machine_->Publish();
   }
   return absl::OkStatus();
 }
 
 absl::Status Follower::CheckTip(const store::Position& tip) const {
-  if (tip == machine_->position()) return absl::OkStatus();
+  if (tip == logged_) return absl::OkStatus();
   return Error(Code::kAborted, "the log, which ends at record {}, does not lead on from record {}",
-               tip.sequence, machine_->position().sequence);
+               tip.sequence, logged_.sequence);
 }
 
-absl::Status Follower::Conclude(absl::Status status, Clock::time_point began) {
+absl::Status Follower::HandleFailure(absl::Status status) {
+  relay_.Wait();
   // A store that has been emptied is one more way for the log to have moved from under us.
   if (absl::IsNotFound(status)) status = absl::AbortedError("the store has been emptied");
 
@@ -135,16 +167,25 @@ absl::Status Follower::Conclude(absl::Status status, Clock::time_point began) {
   } else if (absl::IsDataLoss(status) || absl::IsFailedPrecondition(status)) {
     board_.Withdraw(fmt::format("this server cannot follow its log: {}", MessageOf(status)));
     state_.reset();
-  } else if (status.ok() || state_) {
-    // Even after an error, the records that did arrive are committed and so may be served.
-    if (status.ok()) last_contact_ = began;
-    if (!state_ || state_->position != machine_->position()) {
-      state_ = machine_->Publish();
-      unpublished_bytes_ = 0;
-    }
-    board_.Post(state_, FreshUntil());
+  } else if (state_) {
+    // The records that did arrive are committed, and so may be served.
+    Post();
   }
   return status;
+}
+
+void Follower::Post() {
+  if (!state_ || state_->position != machine_->position()) {
+    state_ = machine_->Publish();
+    unpublished_bytes_ = 0;
+  }
+  board_.Post(state_, FreshUntil());
+}
+
+void Follower::Reclaim() {
+  machine_->graph().Reclaim();
+  retained_bytes_ = machine_->graph().retained_bytes();
+  spare_nodes_ = machine_->graph().spare_nodes();
 }
 
 Clock::time_point Follower::FreshUntil() const {

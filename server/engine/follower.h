@@ -1,6 +1,6 @@
 // Keeps a machine equal to a store, and the board showing it: recovery, catching up and reloading.
 //
-// After every exchange with the store, the machine's position must equal the store's tip, stamp
+// After every exchange with the store, the last record seen must be the store's tip, stamp
 // included. So a log that has lost, replaced or trimmed records is always noticed. In a store of
 // one's own that is damage; in a shared one it calls for a reload.
 //
@@ -10,10 +10,12 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "server/engine/board.h"
 #include "server/engine/machine.h"
 #include "server/engine/options.h"
+#include "server/engine/relay.h"
 #include "server/metrics/registry.h"
 
 namespace mutuals::engine {
@@ -27,21 +29,38 @@ class Follower {
   // Loads the graph if there is none, and applies the records that it lacks.
   absl::Status CatchUp();
 
-  // Catches up with other writers shut out, and logs `record` if `fill` gives it any writes. Then
-  // applies it and posts the result. Returns how many changes of each write had an effect.
-  absl::StatusOr<std::vector<uint32_t>> Extend(const std::function<void(stored::Record&)>& fill);
+  // Told how many changes of each write had an effect, once `revision` is posted.
+  using Applied =
+      std::function<void(std::span<const uint32_t> changed_counts, const std::string& revision)>;
 
-  // Null until the graph is loaded, and while it has to be loaded again.
-  Machine* machine() const { return machine_.get(); }
-  // Valid after a success.
+  // Catches up with other writers shut out, and logs the record if `fill` gives it any writes.
+  absl::StatusOr<std::shared_ptr<const stored::Record>> Log(
+      const std::function<void(stored::Record&)>& fill);
+
+  // Applies what Log just returned. With `overlap` that happens on another thread, so that the next
+  // record can be logged meanwhile.
+  void Apply(std::shared_ptr<const stored::Record> record, bool overlap, Applied applied);
+
+  // Frees what old revisions no longer need.
+  void Tidy();
+
+  // Valid within `fill`.
+  const Feeds& feeds();
+  // Valid after CatchUp has succeeded.
   const std::string& revision() const { return state_->revision; }
+
+  // These are for any thread.
+  size_t retained_bytes() const { return retained_bytes_; }
+  size_t spare_nodes() const { return spare_nodes_; }
   Clock::time_point last_contact() const { return last_contact_; }
 
  private:
   absl::Status Load();
   absl::Status Replay(std::string_view blob);
   absl::Status CheckTip(const store::Position& tip) const;
-  absl::Status Conclude(absl::Status status, Clock::time_point began);
+  absl::Status HandleFailure(absl::Status status);
+  void Post();
+  void Reclaim();
   Clock::time_point FreshUntil() const;
 
   const Options& options_;
@@ -50,12 +69,18 @@ class Follower {
   const std::atomic<bool>& stopping_;
   metrics::Counter& reloads_;
 
+  // The last record known to be in the log. The machine is at most one behind.
+  store::Position logged_;
+  // The relay's while it has a job. Null until the graph is loaded, and while it must be again.
   std::unique_ptr<Machine> machine_;
   std::shared_ptr<const State> state_;
   stored::Record replayed_;
   size_t unpublished_bytes_ = 0;
-  // Read by scrapes.
+
+  std::atomic<size_t> retained_bytes_ = 0;
+  std::atomic<size_t> spare_nodes_ = graph::kMaxNodes;
   std::atomic<Clock::time_point> last_contact_ = Clock::now();
+  Relay relay_{"apply"};
 };
 
 }  // namespace mutuals::engine

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "server/engine/snapshot.h"
 #include "server/resources.h"
@@ -15,12 +16,16 @@ using namespace std::chrono_literals;
 constexpr auto kCheckInterval = 250ms;
 constexpr auto kRetryInterval = 5s;
 
-// Under a stream of writes a snapshot waits for a log four times its own size, so that bulk loads
-// spend little on snapshots that are outdated at once. When writes pause, a far shorter log is
-// folded in.
-constexpr uint64_t kMinBusyLogBytes = 32 << 20;
+// Under a stream of writes a snapshot waits until it would be half the size of the log, so a bulk
+// load spends nothing on snapshots that save no space. When writes pause, a far shorter log is
+// folded in, which keeps restarts quick.
+constexpr uint64_t kMinBusyLogBytes = 16 << 20;
 constexpr uint64_t kMinIdleLogBytes = 1 << 20;
 constexpr auto kIdleAfter = 1s;
+
+uint64_t EstimateSnapshotBytes(const graph::Counts& counts) {
+  return 16 * counts.nodes + 4 * std::reduce(counts.links.begin(), counts.links.end());
+}
 
 std::chrono::duration<double> AgeOf(const store::Usage& usage) {
   return std::chrono::system_clock::now() - usage.snapshot_time;
@@ -84,11 +89,12 @@ bool Snapshotter::Pause(Clock::duration duration) {
                          [&] { return deadline_.load() != Clock::time_point::max(); });
 }
 
-bool Snapshotter::Due(const store::Usage& usage, bool idle) const {
+bool Snapshotter::Due(const State& state, const store::Usage& usage, bool idle) const {
   if (AgeOf(usage).count() >= options_.snapshot_interval_seconds) return true;
   if (options_.snapshot_log_bytes > 0) return usage.log_bytes >= options_.snapshot_log_bytes;
-  return usage.log_bytes >= (idle ? std::max(kMinIdleLogBytes, usage.snapshot_bytes / 8)
-                                  : std::max(kMinBusyLogBytes, usage.snapshot_bytes * 4));
+  const uint64_t size = EstimateSnapshotBytes(state.view->counts());
+  return usage.log_bytes >=
+         (idle ? std::max(kMinIdleLogBytes, size / 8) : std::max(kMinBusyLogBytes, size * 2));
 }
 
 absl::Status Snapshotter::SaveIfDue(bool last_chance) {
@@ -109,7 +115,7 @@ absl::Status Snapshotter::SaveIfDue(bool last_chance) {
   const Clock::time_point now = Clock::now();
   if (std::exchange(seen_sequence_, state->position.sequence) != state->position.sequence)
     seen_at_ = now;
-  if (!last_chance && !Due(*usage, now - seen_at_ >= kIdleAfter)) return absl::OkStatus();
+  if (!last_chance && !Due(*state, *usage, now - seen_at_ >= kIdleAfter)) return absl::OkStatus();
 
   RETURN_IF_ERROR(SaveSnapshot(*state, store_, [&] { return Clock::now() < deadline_.load(); }));
   saved_.Add();

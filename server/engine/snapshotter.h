@@ -29,7 +29,7 @@ class Snapshotter {
   void Run();
   // Sleeps, and returns false if it is time to stop.
   bool Pause(Clock::duration duration);
-  bool Due(const store::Usage& usage, bool idle) const;
+  bool Due(const State& state, const store::Usage& usage, bool idle) const;
   absl::Status SaveIfDue(bool last_chance);
 
   const Options& options_;

@@ -92,7 +92,6 @@ class UnaryCall {
 
   void Dispatch(bool on_network_thread) {
     request_ = endpoint_.method.request->New(&arena_);
-    reply_ = endpoint_.method.reply->New(&arena_);
     absl::Status status = Parse(bytes_, *request_);
     if (status.ok()) {
       const auto* write = std::get_if<Method::WriteSteps>(&endpoint_.method.handler);
@@ -103,6 +102,9 @@ class UnaryCall {
 
   absl::Status StartWrite(const Method::WriteSteps& steps) {
     ASSIGN_OR_RETURN(engine::Write write, steps.translate(*request_));
+    // Freed here rather than on the engine's thread, which is what limits a bulk load.
+    arena_.Reset();
+    reply_ = endpoint_.method.reply->New(&arena_);
     backend_.engine.committer().Submit(
         {std::move(write), deadline_,
          [this, &steps](const absl::StatusOr<engine::Receipt>& receipt) {
@@ -113,6 +115,7 @@ class UnaryCall {
   }
 
   absl::Status StartRead(bool on_network_thread) {
+    reply_ = endpoint_.method.reply->New(&arena_);
     MinRevision min_revision;
     RETURN_IF_ERROR(read_steps().validate(*request_, min_revision));
     if (min_revision.get()) {

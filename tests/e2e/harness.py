@@ -90,6 +90,10 @@ def run(*words, env=None, **options):
                           **options)
 
 
+def cpu_seconds(pid):
+    return time.clock_gettime(~pid << 3 | 2)  # As clock_getcpuclockid does it.
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
@@ -233,7 +237,7 @@ class Server:
         return self.log_path.read_text(errors="replace")
 
     def cpu_seconds(self):
-        return time.clock_gettime(~self.process.pid << 3 | 2)  # As clock_getcpuclockid does it.
+        return cpu_seconds(self.process.pid)
 
     def peak_resident_bytes(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
