@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,8 @@ def url_of(*databases):
 class Database:
     """A new server, or a standby of `primary`."""
 
-    def __init__(self, primary=None):
+    def __init__(self, primary=None, durable=False):
+        self.durable = durable
         # pytest's own directories are closed to other users.
         self.directory = Path(tempfile.mkdtemp(prefix="mutuals-postgres-"))
         if os.geteuid() == 0:
@@ -45,10 +47,10 @@ class Database:
         return done
 
     def start(self):
-        # -F skips syncs, which only a power cut would miss.
+        # Only a power cut or a benchmark would miss the syncs.
         self.process = subprocess.Popen(
-            [*LAUNCHER, self.tools / "postgres", "-D", "data", "-F", "-h", "", "-k", self.directory,
-             "-p", "5432"], cwd=self.directory)
+            [*LAUNCHER, self.tools / "postgres", "-D", "data", f"--fsync={self.durable}", "-h", "",
+             "-k", self.directory, "-p", "5432", "--log_min_messages=fatal"], cwd=self.directory)
         wait_until(lambda: self.process.poll() is not None
                    or self._run("pg_isready", "-d", self.url, check=False).returncode == 0)
         assert self.process.poll() is None
@@ -74,16 +76,18 @@ class Database:
         assert self.sql("SELECT pg_promote()") == "t"
 
 
+@contextmanager
+def running(primary=None, durable=False):
+    database = Database(primary, durable)
+    try:
+        yield database.start()
+    finally:
+        database.crash()
+        shutil.rmtree(database.directory)
+
+
 @pytest.fixture
 def postgres():
     """postgres(primary=None) starts a Database for this test."""
-    databases = []
-
-    def start(primary=None):
-        databases.append(Database(primary))
-        return databases[-1].start()
-
-    yield start
-    for database in databases:
-        database.crash()
-        shutil.rmtree(database.directory)
+    with ExitStack() as databases:
+        yield lambda primary=None: databases.enter_context(running(primary))
