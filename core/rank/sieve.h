@@ -48,15 +48,16 @@ class Sieve {
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
     for (size_t start = 0; start < hits.size(); start += kStride) {
       const auto stride = hits.subspan(start, std::min(kStride, hits.size() - start));
-      Examine(
-          AddSkipped(Filter(stride, [least = cutoff()](Hit hit) { return hit.counter >= least; })));
+      const uint64_t least = cutoff();
+      Examine(AddSkipped(Filter(stride, [least](Hit hit) { return hit.counter >= least; })));
     }
     return cutoff();
   }
 
   // Every node that may be among the best. They last until the next sieve is used.
   std::span<Survivor> Survivors() const {
-    return Filter(std::span(search_.scratch.survivors).first(count_),
+    const std::span<Survivor> kept(search_.scratch.survivors.data(), count_);
+    return Filter(kept,
                   [&](const Survivor& each) { return gauge_.MayReach(each, bar_); });
   }
 
@@ -77,11 +78,14 @@ class Sieve {
     const graph::View::Rows rows = search_.view.incoming_rows();
     const Gauge& gauge = gauge_;
     const Key bar = bar_;
+    for (const Hit hit : hits) rows.Prefetch(hit.node);
     for (const Hit hit : hits) {
       const graph::NodeSet incoming = rows[hit.node];
       const Survivor each = {hit.node, hit.counter, incoming.size()};
       *next = each;
-      next += gauge.MayReach(each, bar) & graph::VisibilityOf(incoming).suggestible;
+      const bool may_reach = gauge.MayReach(each, bar);
+      const bool suggestible = graph::VisibilityOf(incoming).suggestible;
+      next += may_reach & suggestible;
     }
     count_ += next - first;
     for (const Survivor& each : std::span(first, next)) {

@@ -99,8 +99,8 @@ std::vector<Suggestion> RankTwoHops(const Search& search) {
 void FillWithPopular(const graph::View& view, const Query& query, Meter& meter,
                      std::vector<Suggestion>& page) {
   const Exclusions exclusions(view, query);
-  std::vector<Node> ranked;
-  for (const Suggestion& each : page) ranked.push_back(each.node);
+  std::vector<Node> ranked(page.size());
+  std::ranges::transform(page, ranked.begin(), &Suggestion::node);
   std::ranges::sort(ranked);
 
   const auto fill_from = [&](const graph::Popularity& popularity) {

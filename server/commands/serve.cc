@@ -60,7 +60,7 @@ void ExitAfter(std::chrono::seconds delay) {
   }).detach();
 }
 
-absl::Status Run(const Settings& settings, StoreFlags& store_flags) {
+absl::Status Run(const CommandLine& line, const Settings& settings, StoreFlags& store_flags) {
   const StopSignals stop;
   // A closed socket or a file size limit should fail one operation, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
@@ -83,7 +83,10 @@ absl::Status Run(const Settings& settings, StoreFlags& store_flags) {
 
   engine.Start();
   while (engine.committer().failure().ok() && !stop.Wait()) server->Tend();
-  RETURN_IF_ERROR(engine.committer().failure());
+  // Neither exit unwinds: freeing a large graph and stopping the metrics server take seconds.
+  if (const absl::Status failure = engine.committer().failure(); !failure.ok()) {
+    std::_Exit(line.Finish(failure));
+  }
 
   const auto signalled = engine::Clock::now();
   spdlog::info("stopping");
@@ -92,7 +95,6 @@ absl::Status Run(const Settings& settings, StoreFlags& store_flags) {
   server->Stop(kCallsEndBy);
   engine.Stop(signalled + kSnapshotEndsBy);
   spdlog::info("stopped");
-  // The store is closed, and freeing a large graph list by list would only take time.
   std::_Exit(EXIT_SUCCESS);
 }
 
@@ -138,7 +140,7 @@ absl::Status Serve(CommandLine& line) {
 
   if (follows) settings.engine.kind = graph::Kind::kFollows;
   RETURN_IF_ERROR(access_flags.ApplyTo(settings.rpc));
-  return Run(settings, store_flags);
+  return Run(line, settings, store_flags);
 }
 
 }  // namespace mutuals::commands

@@ -120,7 +120,7 @@ void Committer::Run() {
 absl::Status Committer::Recover() {
   const Clock::time_point began = Clock::now();
   for (int attempts = shared_ ? kMaxRecoveryAttempts : 1; !stopping_;) {
-    const absl::Status status = follower_.CatchUp();
+    absl::Status status = follower_.CatchUp();
     if (status.ok()) {
       NoteStoreHealth(status);
       spdlog::info("serving revision {} after {:.2f} s", follower_.revision(),

@@ -118,9 +118,12 @@ absl::Status Follower::Load() {
   };
   absl::Status status = read_snapshot();
   if (absl::IsNotFound(status)) {
+    // Serving an empty graph in place of one that was there would be a silent loss.
+    if (logged_ != store::Position()) {
+      return absl::UnavailableError("the store has been emptied; restore a backup into it");
+    }
     status = SaveSnapshot(*Machine::Create(options_.kind)->Publish(), *store_, [] { return true; });
-    if (absl::IsAborted(status))
-      return absl::UnavailableError("another server is creating the store");
+    if (absl::IsAborted(status)) return absl::UnavailableError("another server is creating the store");
     if (status.ok()) status = read_snapshot();
   }
   RETURN_IF_ERROR(status);
