@@ -57,8 +57,7 @@ class Sieve {
   // Every node that may be among the best. They last until the next sieve is used.
   std::span<Survivor> Survivors() const {
     const std::span<Survivor> kept(search_.scratch.survivors.data(), count_);
-    return Filter(kept,
-                  [&](const Survivor& each) { return gauge_.MayReach(each, bar_); });
+    return Filter(kept, [&](const Survivor& each) { return gauge_.MayReach(each, bar_); });
   }
 
  private:

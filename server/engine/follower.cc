@@ -123,7 +123,8 @@ absl::Status Follower::Load() {
       return absl::UnavailableError("the store has been emptied; restore a backup into it");
     }
     status = SaveSnapshot(*Machine::Create(options_.kind)->Publish(), *store_, [] { return true; });
-    if (absl::IsAborted(status)) return absl::UnavailableError("another server is creating the store");
+    if (absl::IsAborted(status))
+      return absl::UnavailableError("another server is creating the store");
     if (status.ok()) status = read_snapshot();
   }
   RETURN_IF_ERROR(status);

@@ -73,7 +73,7 @@ def measure_interference(server: harness.Server, viewers: list[str]) -> None:
             rounds.append((p99(run_load(server.address, *reads)), alone))
             writer()
         show(f"p99 of reads with, and without, 10,000 edges/s in writes of {size}",
-             f"{median(each[0] for each in rounds):.0f}, {median(each[1] for each in rounds):.0f} us")
+             ", ".join(f"{median(column):.0f}" for column in zip(*rounds)) + " us")
 
     hubs = start_load(server.address, "--concurrency", 1, "--duration", 5,
                       *viewer_flags(largest_nodes(server, 3)))

@@ -25,7 +25,8 @@ def time_calls(server: harness.Server, measure: str, rpc: str,
     show(measure, f"{seconds / count * 1e6:,.0f} us")
 
 
-def time_suggestions(server: harness.Server, measure: str, viewers: list[str], **fields: Any) -> None:
+def time_suggestions(server: harness.Server, measure: str, viewers: list[str],
+                     **fields: Any) -> None:
     time_calls(server, measure, "SuggestFriends", ({"node": node} | fields for node in viewers))
 
 
@@ -56,7 +57,8 @@ def measure_reads(server: harness.Server, nodes: list[str], hubs: list[str]) -> 
     time_suggestions(server, "the same with 10,000 dismissals each", dismissers)
 
     two_hubs = harness.edge(*hubs[:2])
-    time_calls(server, "ScorePairs, the two largest hubs", "ScorePairs", [{"pairs": [two_hubs]}] * 50)
+    time_calls(server, "ScorePairs, the two largest hubs", "ScorePairs",
+               [{"pairs": [two_hubs]}] * 50)
     pairs = harness.edges(pair for pair in zip(draw(10_000), draw(10_000)) if pair[0] != pair[1])
     time_calls(server, "ScorePairs, 10,000 random pairs", "ScorePairs", [{"pairs": pairs}] * 5)
     time_calls(server, "ListMutuals, the two largest hubs", "ListMutuals", [two_hubs] * 50)
@@ -93,7 +95,8 @@ def measure_variant(name: str, graph: Path, *flags: str) -> None:
         seconds = load(server, graph)
         settle(server)
         show(f"{name}: import, resident", f"{seconds:.2f} s, {resident_bytes(server) / 1e6:.0f} MB")
-        time_suggestions(server, f"{name}: a plain query", random.choices(all_nodes(server), k=1000))
+        time_suggestions(server, f"{name}: a plain query",
+                         random.choices(all_nodes(server), k=1000))
 
 
 def measure_features(graphs: list[Path]) -> None:

@@ -26,10 +26,10 @@ def generated_graphs() -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__, formatter_class=argparse.RawTextHelpFormatter,
-        epilog="parts:\n" + "\n".join(f"  {name:<10}{part.__doc__}" for name, part in PARTS.items()))
+        epilog="parts:" + "".join(f"\n  {name:<10}{run.__doc__}" for name, run in PARTS.items()))
     parser.add_argument("graphs", nargs="*", type=Path, metavar="EDGES")
     parser.add_argument("--part", action="append", choices=PARTS, metavar="PART",
-                        help=f"run only this (repeatable); default: all but {' and '.join(ON_REQUEST)}")
+                        help=f"run only this; by default, all but {' and '.join(ON_REQUEST)}")
     arguments = parser.parse_args()
     for graph in arguments.graphs:
         if not graph.is_file():

@@ -18,7 +18,7 @@ Report = dict[str, Any]
 
 
 def show(measure: str, value: str) -> None:
-    print(f"  {measure:<62}{value}", flush=True)
+    print(f"  {measure:<66} {value}", flush=True)
 
 
 def seconds_of(action: Callable[[], object]) -> float:

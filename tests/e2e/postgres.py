@@ -50,7 +50,7 @@ class Database:
         # Only a power cut or a benchmark would miss the syncs.
         self.process = subprocess.Popen(
             [*LAUNCHER, self.tools / "postgres", "-D", "data", f"--fsync={self.durable}", "-h", "",
-             "-k", self.directory, "-p", "5432", "--log_min_messages=fatal"], cwd=self.directory)
+             "-k", self.directory, "-p", "5432", "--log_min_messages=panic"], cwd=self.directory)
         wait_until(lambda: self.process.poll() is not None
                    or self._run("pg_isready", "-d", self.url, check=False).returncode == 0)
         assert self.process.poll() is None

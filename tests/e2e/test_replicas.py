@@ -218,6 +218,16 @@ def test_a_backup_moves_a_graph_between_the_stores(replica, serve, database, tmp
     assert whole_state(serve("--data-dir", tmp_path / "data", "--follows")) == whole_state(shared)
 
 
+def test_an_emptied_store_stops_a_replica_until_a_backup_is_restored(replica, database, tmp_path):
+    server = replica()
+    server.add("a-b b-c")
+    server.output("backup", tmp_path / "backup")
+    database.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    wait_until(lambda: server.health() == "NOT_SERVING")
+    assert run("restore", tmp_path / "backup", "--postgres", database.url).returncode == 0
+    assert eventually(server.GetStats).edge_count == 2
+
+
 def test_no_password_reaches_the_log(serve, database):
     server = serve("--postgres", database.url.replace("test@", "test:hunter2@"))
     database.crash()
