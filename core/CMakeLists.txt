@@ -9,6 +9,10 @@ add_library(mutuals_core
   graph/popularity.cc
   graph/reserved_array.cc
   rank/kernels.cc
+  rank/learned/kernels.cc
+  rank/learned/pool.cc
+  rank/learned/reach.cc
+  rank/learned/suggest.cc
   rank/pair.cc
   rank/scorer.cc
   rank/search.cc
@@ -19,3 +23,5 @@ mutuals_target(mutuals_core)
 target_compile_options(mutuals_core PRIVATE -ffp-contract=off)
 target_link_libraries(mutuals_core PUBLIC absl::inlined_vector
                                    PRIVATE absl::cleanup absl::hash hwy::hwy)
+
+add_subdirectory(evaluate)

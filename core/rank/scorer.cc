@@ -21,8 +21,9 @@ const std::array<Weight, 4096> kAdamicAdarWeights = [] {
 }  // namespace
 
 std::string_view NameOf(Scorer scorer) {
-  constexpr std::string_view kNames[] = {"common_neighbors", "jaccard", "resource_allocation",
-                                         "adamic_adar", "preferential_attachment"};
+  constexpr std::string_view kNames[] = {"common_neighbors",        "jaccard",
+                                         "resource_allocation",     "adamic_adar",
+                                         "preferential_attachment", "learned"};
   return kNames[static_cast<size_t>(scorer)];
 }
 

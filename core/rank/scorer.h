@@ -20,11 +20,17 @@ enum class Scorer : uint8_t {
   kResourceAllocation,
   kAdamicAdar,
   kPreferentialAttachment,
+  // Not a formula: it needs a model, and so learned::Suggest.
+  kLearned,
 };
 
 inline constexpr Scorer kFormulas[] = {Scorer::kCommonNeighbors, Scorer::kJaccard,
                                        Scorer::kResourceAllocation, Scorer::kAdamicAdar,
                                        Scorer::kPreferentialAttachment};
+
+inline constexpr Scorer kScorers[] = {Scorer::kCommonNeighbors,        Scorer::kJaccard,
+                                      Scorer::kResourceAllocation,     Scorer::kAdamicAdar,
+                                      Scorer::kPreferentialAttachment, Scorer::kLearned};
 
 // As in "adamic_adar".
 std::string_view NameOf(Scorer scorer);

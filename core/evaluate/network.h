@@ -1,0 +1,55 @@
+// A graph as plain lists, from which copies with some edges left out are built. It holds no view,
+// so a long evaluation keeps nothing of a live graph alive.
+#pragma once
+
+#include <compare>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/graph/graph.h"
+
+namespace mutuals::evaluate {
+
+using graph::Node;
+
+struct Edge {
+  auto operator<=>(const Edge&) const = default;
+
+  Node source;
+  Node target;
+};
+
+// What an evaluation does with an edge.
+enum class Role : uint8_t {
+  kVisible,
+  // To be predicted.
+  kHidden,
+  // Neither seen nor predicted, because an outer evaluation hides it.
+  kAbsent,
+};
+
+struct Network {
+  // Dismissals are left out: they say nothing of how well a scorer ranks.
+  static Network CopyOf(const graph::View& view);
+
+  // The form in which `edges` would hold this pair.
+  Edge Normalized(Edge pair) const;
+  bool Has(Edge pair) const;
+
+  // A graph of the edges whose role is kVisible, with the same node numbers.
+  std::unique_ptr<graph::Graph> Build(std::span<const Role> roles) const;
+
+  graph::Kind kind = graph::Kind::kFriends;
+  // By node. Ids are distinct and not empty.
+  std::vector<std::string> ids;
+  std::vector<graph::Visibility> visibility;
+  // Both rise strictly. A friendship appears once, with the smaller number as its source.
+  std::vector<Edge> edges;
+  std::vector<Edge> blocks;
+  // By edge: when it first appeared. Empty if that is unknown.
+  std::vector<double> times;
+};
+
+}  // namespace mutuals::evaluate

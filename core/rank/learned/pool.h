@@ -1,0 +1,33 @@
+// The candidates that the model ranks, and their features. Fitting and serving both get them here.
+//
+// The pool is the best hundred or so by resource allocation, tilted toward the well connected.
+// Candidates that nearly tie go in or stay out together, so no id or node number has a say. A
+// viewer's blocks, dismissals and excluded ids are struck from the pool once it is described, so
+// leaving one node out changes no other's features.
+//
+// The features are the sums of signals.h over the candidate's followers, and a few sizes. Only a
+// node that may be the viewer's mutual is walked through, at either step.
+#pragma once
+
+#include <span>
+
+#include "core/rank/learned/model.h"
+#include "core/rank/search.h"
+
+namespace mutuals::rank::learned {
+
+inline constexpr size_t kPoolSize = 100;
+
+// Both last until this thread next describes a pool.
+struct Pool {
+  // In no particular order, and not yet scored.
+  std::span<Suggestion> candidates;
+  std::span<const Features> features;
+  // Whether the viewer has no other candidate.
+  bool complete;
+};
+
+// Throws Interrupted if the search's meter says stop.
+Pool DescribePool(const Search& search);
+
+}  // namespace mutuals::rank::learned

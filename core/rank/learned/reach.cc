@@ -1,0 +1,82 @@
+#include "core/rank/learned/reach.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/rank/learned/signals.h"
+
+namespace mutuals::rank::learned {
+namespace {
+
+constexpr size_t kListsAhead = 4;
+// Finding a place and adding to it.
+constexpr uint64_t kPathWork = 2;
+
+// The vias that are narrower than this power of two fit within kMaxPaths.
+uint64_t WidthLimit(const Search& search) {
+  if (search.paths <= Reach::kMaxPaths) return Reach::kMaxPaths + 1;
+  std::array<uint64_t, 33> paths_by_width{};
+  for (const Via& via : search.vias) {
+    paths_by_width[std::bit_width(via.out.size())] += via.out.size();
+  }
+  size_t width = 0;
+  for (uint64_t paths = 0; (paths += paths_by_width[width + 1]) <= Reach::kMaxPaths;) ++width;
+  return uint64_t{1} << width;
+}
+
+}  // namespace
+
+Reach::Reach(const Search& search, Memory& memory)
+    : search_(search),
+      memory_(memory),
+      places_(search.scratch.Counters<Place>(search.view.node_limit())) {
+  // All at once, because a constructor that is interrupted cannot clean up.
+  search.meter.Spend(search.following + std::min<uint64_t>(search.paths, kMaxPaths) * kPathWork);
+  SetHome(kHome);
+  for (const Via& via : search.vias) {
+    memory.nodes[end_] = via.node;
+    places_[via.node] = end_++;
+  }
+  const uint64_t width_limit = WidthLimit(search);
+  for (size_t i = 0; i < search.vias.size(); ++i) {
+    if (i + kListsAhead < search.vias.size()) search.vias[i + kListsAhead].out.PrefetchMembers();
+    if (search.vias[i].out.size() < width_limit) Walk(search.vias[i]);
+  }
+  search.meter.CountPaths(paths_);
+}
+
+Reach::~Reach() {
+  SetHome(kNowhere);
+  for (size_t place = first_stranger(); place < end_; ++place) places_[node(place)] = kNowhere;
+  std::fill_n(memory_.arrivals.begin(), end_, Arrivals{});
+}
+
+void Reach::SetHome(Place place) {
+  const Node viewer = *search_.query.viewer;
+  places_[viewer] = place;
+  search_.view.Out(viewer).ForEach([&](Node node) { places_[node] = place; });
+}
+
+void Reach::Walk(const Via& via) {
+  const uint64_t share = (uint32_t{1} << kWholeBits) / search_.following / via.degree;
+  const uint64_t arrival = uint64_t{1} << 32 | share;
+  paths_ += via.out.size();
+  via.out.ForEachRun([&](std::span<const Node> run) {
+    Place* const places = places_;
+    Memory& memory = memory_;
+    uint32_t end = end_;
+    // Whether a node is new cannot be predicted, so nothing here branches on it.
+    for (const Node node : run) {
+      const uint32_t known = places[node];
+      const uint32_t is_new = known == kNowhere;
+      const uint32_t place = known | (end & -is_new);
+      memory.nodes[end] = node;
+      end += is_new;
+      places[node] = place;
+      memory.arrivals[place].packed += arrival;
+    }
+    end_ = end;
+  });
+}
+
+}  // namespace mutuals::rank::learned

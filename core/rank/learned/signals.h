@@ -1,0 +1,74 @@
+// What each node near the viewer tells the candidates that it links to.
+//
+// A node w is described by three numbers: its degree d(w); its mutuals with the viewer x; and its
+// share, the chance that a random walk of two steps from x ends at w. Each signal is a product of
+// their powers. Summed over a candidate's followers, the signals of x's friends weigh its two-step
+// paths, and those of strangers weigh its three-step paths. The latter find the candidate whom
+// people like x link to, even if few of x's own friends do.
+//
+// Every law is a distribution over the nodes times factors of at most one, so no sum can overflow.
+#pragma once
+
+#include <span>
+
+#include "core/rank/learned/kernels.h"
+
+namespace mutuals::rank::learned {
+
+// A whole distribution in fixed point. It leaves room for the error of rough powers.
+inline constexpr int kWholeBits = 30;
+
+struct Law {
+  // The exponents of the node's own numbers.
+  float share = 0;
+  float mutuals = 0;
+  float degree = 0;
+  // Those of |out(x)| and of the number of two-step paths.
+  float following = 0;
+  float paths = 0;
+  float scale = kWholeBits;
+};
+
+// A friend's `mutuals` is one more than its count, which may be zero.
+inline constexpr Law kFriendLaws[] = {
+    {.scale = 0},                                    // Common neighbours.
+    {.degree = -1, .following = -1},                 // Resource allocation.
+    {.degree = -0.5, .following = -1},               // A gentler discount, like Adamic-Adar's.
+    {.share = 1, .degree = -0.5},                    // Friends who know x's other friends.
+    {.mutuals = 1, .degree = -1, .following = -1},   // Friends whose circle lies within x's.
+    {.mutuals = -1, .degree = -1, .following = -1},  // Friends who stand apart from the others.
+};
+
+inline constexpr Law kStrangerLaws[] = {
+    {.share = 1},                  // Near the viewer.
+    {.share = 1, .degree = -1},    // A random walk of three steps.
+    {.share = 1, .degree = -0.5},  // Between the two.
+    {.share = 1, .mutuals = 1, .degree = -1},
+    {.share = 2, .degree = -0.5},
+    {.mutuals = 1, .paths = -1},  // The plain count of paths.
+    {.mutuals = 2, .degree = -1, .paths = -1},
+    {.mutuals = 3, .degree = -1.5, .following = -1, .paths = -1},
+    {.share = 1, .mutuals = 1, .degree = -1, .following = -0.5},
+};
+
+// The signal that counts mutuals, the first of the strangers', and one that the pool sends itself.
+inline constexpr size_t kMutualSignal = 0;
+inline constexpr size_t kFirstStrangerSignal = std::size(kFriendLaws);
+inline constexpr size_t kPoolSignal = kFirstStrangerSignal + std::size(kStrangerLaws);
+static_assert(kPoolSignal + 1 == kSignalCount);
+
+// Lays out `laws` for one viewer from signal `first` on. The other signals come to zero.
+inline PowerLaws LayOut(std::span<const Law> laws, size_t first, float following, float paths) {
+  PowerLaws result{};
+  result.scale.fill(-1);
+  for (size_t i = first; const Law& law : laws) {
+    result.scale[i] = law.scale - law.share * kWholeBits + law.following * RoughLog2(following) +
+                      law.paths * RoughLog2(paths);
+    result.share[i] = law.share;
+    result.mutuals[i] = law.mutuals;
+    result.degree[i++] = law.degree;
+  }
+  return result;
+}
+
+}  // namespace mutuals::rank::learned

@@ -1,0 +1,27 @@
+// Suggestions by a fitted model.
+//
+// The model orders the pool (pool.h), whose scores lie between 1 and 2. Any other candidate comes
+// after it, in the order of resource allocation and with a score below 1. So a viewer has one
+// ranking, and every page is the start of it, less what that page excludes.
+#pragma once
+
+#include <vector>
+
+#include "core/graph/view.h"
+#include "core/rank/learned/model.h"
+#include "core/rank/meter.h"
+#include "core/rank/query.h"
+#include "core/rank/scratch.h"
+
+namespace mutuals::rank::learned {
+
+// As rank::Suggest, whatever the query's scorer.
+std::vector<Suggestion> Suggest(const Model& model, const graph::View& view, const Query& query,
+                                Scratch& scratch, Meter& meter);
+
+// The score of `other` on a page that is long enough. Where there is no mutual it is zero, or what
+// the model's formula gives.
+double Score(const Model& model, const graph::View& view, Node viewer, Node other, Scratch& scratch,
+             Meter& meter);
+
+}  // namespace mutuals::rank::learned
