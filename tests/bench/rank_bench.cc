@@ -1,5 +1,5 @@
 // Times ranking in process. Usage: rank_bench EDGE_LIST [PART...], where a part is "suite",
-// "churn", "threads" or "graphblas"; all by default. It prints one line of JSON for each
+// "churn", "threads", "learned" or "graphblas"; all by default. It prints one line of JSON for each
 // measurement.
 //
 // Contestants take turns on the same fresh viewers, so that noise falls on both alike and no answer
@@ -18,6 +18,7 @@
 #include "core/rank/suggest.h"
 #include "tests/bench/baseline.h"
 #include "tests/bench/graphblas_peer.h"
+#include "tests/bench/learned_bench.h"
 
 namespace mutuals::bench {
 namespace {
@@ -148,6 +149,7 @@ void Run(const std::string& path, const std::set<std::string>& parts) {
               [&](rank::Scorer scorer) { return Mutuals(graph, *loaded_view, scorer); });
   }
   if (wanted("threads")) RaceThreads(graph, *view);
+  if (wanted("learned")) RaceLearned(graph, *view);
   if (wanted("graphblas")) {
     RaceCell("graphblas", graph, *view, baseline(rank::Scorer::kAdamicAdar),
              rank::Scorer::kAdamicAdar, false);
