@@ -1,5 +1,7 @@
 #include "core/rank/learned/kernels.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/rank/learned/kernels.cc"
 #include <hwy/foreach_target.h>
@@ -12,68 +14,108 @@ namespace mutuals::rank::learned::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals) {
-  const hn::CappedTag<float, kSignalCount> d;
-  const hn::RebindToSigned<decltype(d)> di;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  // In bits, as RoughLog2 before it divides.
-  const auto log = [&](float x) HWY_ATTR {
-    return hn::ConvertTo(d, hn::Sub(hn::BitCast(di, hn::Set(d, x)), hn::Set(di, kBitsOfOne)));
-  };
+  const hn::CappedTag<int32_t, kSignalCount> d;
+  const hn::Rebind<float, decltype(d)> df;
   for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
-    const auto scale = hn::Mul(hn::LoadU(d, &laws.scale[lane]), hn::Set(d, kBitsPerOctave));
-    const auto share = hn::LoadU(d, &laws.share[lane]);
-    const auto mutuals = hn::LoadU(d, &laws.mutuals[lane]);
-    const auto degree = hn::LoadU(d, &laws.degree[lane]);
+    const auto base = hn::Load(d, &laws.base[lane]);
+    const auto share = hn::Load(d, &laws.share[lane]);
+    const auto mutuals = hn::Load(d, &laws.mutuals[lane]);
+    const auto degree = hn::Load(d, &laws.degree[lane]);
     Signals* next = signals;
     for (const Standing& standing : standings) {
-      const auto exponent = hn::Add(
-          hn::Add(scale, hn::Mul(share, log(standing.share))),
-          hn::Add(hn::Mul(mutuals, log(standing.mutuals)), hn::Mul(degree, log(standing.degree))));
-      const auto bits = hn::Add(hn::ConvertTo(di, exponent), hn::Set(di, kBitsOfOne));
-      hn::Store(hn::BitCast(du, hn::ConvertTo(di, hn::BitCast(d, bits))), du, &(*next++)[lane]);
+      const auto bits = hn::Add(hn::Add(base, hn::Mul(share, hn::Set(d, standing.share))),
+                                hn::Add(hn::Mul(mutuals, hn::Set(d, standing.mutuals)),
+                                        hn::Mul(degree, hn::Set(d, standing.degree))));
+      hn::Store(hn::ConvertTo(d, hn::BitCast(df, bits)), d, &(*next++)[lane]);
     }
   }
 }
 
-void SumSignals(std::span<const graph::Node> nodes, const uint16_t* places, const Signals* signals,
-                Signals& sum) {
-  const hn::CappedTag<uint32_t, kSignalCount> d;
-  for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
-    const auto load = [&](size_t i)
-                          HWY_ATTR { return hn::Load(d, &signals[places[nodes[i]]][lane]); };
-    auto total = hn::Load(d, &sum[lane]);
-    size_t i = 0;
-    for (; i + 4 <= nodes.size(); i += 4) {
-      total =
-          hn::Add(total, hn::Add(hn::Add(load(i), load(i + 1)), hn::Add(load(i + 2), load(i + 3))));
+int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count) {
+  const hn::CappedTag<int16_t, kBlock> d;
+  std::fill_n(grades.data() + grades.size(), kBlock, 0);
+  const auto above = [&](int16_t grade, size_t i) HWY_ATTR {
+    return hn::Gt(hn::LoadU(d, grades.data() + i), hn::Set(d, grade));
+  };
+  const auto too_many_above = [&](int16_t grade) HWY_ATTR {
+    size_t found = 0;
+    for (size_t i = 0; i < grades.size(); i += hn::Lanes(d)) {
+      found += hn::CountTrue(d, above(grade, i));
     }
-    for (; i < nodes.size(); ++i) total = hn::Add(total, load(i));
-    hn::Store(total, d, &sum[lane]);
+    return found > limit;
+  };
+  // The highest grade that is left out, found a bit at a time.
+  int16_t cut = 0;
+  for (int bit = grades.size() > limit ? kGradeLimit / 2 : 0; bit > 0; bit /= 2) {
+    cut += bit * too_many_above(cut + bit - 1);
+  }
+  uint16_t* next = chosen;
+  for (size_t i = 0; i < grades.size(); i += hn::Lanes(d)) {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(d, above(cut, i), reinterpret_cast<uint8_t*>(&bits));
+    for (; bits != 0; bits &= bits - 1) *next++ = i + std::countr_zero(bits);
+  }
+  count = next - chosen;
+  return cut;
+}
+
+void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
+                const Signals* signals, Counts* rows) {
+  constexpr size_t kStride = 8;
+  constexpr size_t kListsAhead = 4;
+  const hn::CappedTag<int32_t, kSignalCount> d;
+  absl::InlinedVector<std::span<const graph::Node>, 8> runs;
+  for (size_t row = 0; row < sets.size(); ++row) {
+    if (row + kListsAhead < sets.size()) sets[row + kListsAhead].Prefetch();
+    runs.clear();
+    sets[row].ForEachRun([&](std::span<const graph::Node> run) { runs.push_back(run); });
+    for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
+      auto sum = hn::Zero(d);
+      for (std::span<const graph::Node> run : runs) {
+        const auto load = [&](size_t place) HWY_ATTR { return hn::Load(d, &signals[place][lane]); };
+        for (; run.size() > kStride; run = run.subspan(kStride)) {
+#pragma GCC unroll 4
+          for (size_t i = 0; i < kStride; i += 2) {
+            sum = hn::Add(sum, hn::Add(load(places[run[i]]), load(places[run[i + 1]])));
+          }
+        }
+        if (run.empty()) continue;
+        // Most lists are short, and a branch on where each ends would cost more than it saves.
+#pragma GCC unroll 8
+        for (size_t i = 0; i < kStride; ++i) {
+          const size_t inside = -size_t{i < run.size()};
+          sum = hn::Add(sum, load(places[run[i & inside]] & inside));
+        }
+      }
+      hn::StoreU(sum, d, &rows[row][lane]);
+    }
   }
 }
 
-void TakeLogarithms(std::span<Features> rows) {
+void TakeLogarithms(std::span<const Counts> rows, Features* features) {
   static_assert(kFeatureCount % 8 == 0);
   const hn::CappedTag<float, 8> d;
   const hn::RebindToSigned<decltype(d)> di;
   const auto one = hn::Set(d, 1);
-  for (Features& row : rows) {
+  for (size_t row = 0; row < rows.size(); ++row) {
+#pragma GCC unroll 3
     for (size_t lane = 0; lane < kFeatureCount; lane += hn::Lanes(d)) {
-      const auto bits = hn::BitCast(di, hn::Add(hn::LoadU(d, &row[lane]), one));
-      const auto log = hn::ConvertTo(d, hn::Sub(bits, hn::Set(di, kBitsOfOne)));
-      const auto rough = hn::Mul(log, hn::Set(d, 1 / kBitsPerOctave));
+      const auto value = hn::Add(hn::ConvertTo(d, hn::LoadU(di, &rows[row][lane])), one);
+      const auto bits = hn::Sub(hn::BitCast(di, value), hn::Set(di, kBitsOfOne));
+      const auto rough = hn::Mul(hn::ConvertTo(d, bits), hn::Set(d, 1.0F / kOctave / kQuarters));
       // Between powers of two, this parabola brings the straight line within 0.008 of the curve.
       const auto part = hn::Sub(rough, hn::Floor(rough));
       const auto bulge = hn::Mul(hn::Mul(part, hn::Sub(one, part)), hn::Set(d, 0.3466F));
-      hn::StoreU(hn::Add(rough, bulge), d, &row[lane]);
+      hn::StoreU(hn::Add(rough, bulge), d, &features[row][lane]);
     }
   }
 }
 
-void Predict(const Weights& weights, std::span<const Features> rows, float* outputs) {
+void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs) {
   const hn::CappedTag<float, kHiddenUnits> d;
+  const hn::RebindToSigned<decltype(d)> di;
   for (const Features& row : rows) {
-    Weights::Layer terms;
+    auto sum = hn::Zero(di);
     for (size_t lane = 0; lane < kHiddenUnits; lane += hn::Lanes(d)) {
       const auto term = [&](size_t f) HWY_ATTR {
         return hn::Mul(hn::LoadU(d, &weights.input[f][lane]), hn::Set(d, row[f]));
@@ -84,16 +126,22 @@ void Predict(const Weights& weights, std::span<const Features> rows, float* outp
         unit = hn::Add(unit,
                        hn::Add(hn::Add(term(f), term(f + 1)), hn::Add(term(f + 2), term(f + 3))));
       }
-      hn::StoreU(hn::Mul(hn::ZeroIfNegative(unit), hn::LoadU(d, &weights.output[lane])), d,
-                 &terms[lane]);
+      const auto weight = hn::Mul(hn::LoadU(d, &weights.output[lane]), hn::Set(d, 1 / kOutputUnit));
+      sum = hn::Add(sum, hn::ConvertTo(di, hn::Mul(hn::ZeroIfNegative(unit), weight)));
     }
-    // Highway's own sum of lanes adds in an order that depends on the instruction set.
-#pragma GCC unroll 4
-    for (size_t half = kHiddenUnits / 2; half > 0; half /= 2) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < half; ++i) terms[i] += terms[i + half];
+    *outputs++ = hn::GetLane(hn::SumOfLanes(di, sum));
+  }
+}
+
+void CountGreater(std::span<const int32_t> outputs, int32_t* counts) {
+  const hn::CappedTag<int32_t, kBlock> d;
+  for (size_t i = 0; i < outputs.size(); i += hn::Lanes(d)) {
+    const auto own = hn::LoadU(d, outputs.data() + i);
+    auto count = hn::Zero(d);
+    for (const int32_t other : outputs) {
+      count = hn::Sub(count, hn::VecFromMask(d, hn::Gt(hn::Set(d, other), own)));
     }
-    *outputs++ = terms[0];
+    hn::StoreU(count, d, counts + i);
   }
 }
 
@@ -104,23 +152,33 @@ HWY_AFTER_NAMESPACE();
 namespace mutuals::rank::learned {
 
 HWY_EXPORT(ApplyLaws);
+HWY_EXPORT(ChooseByGrade);
 HWY_EXPORT(SumSignals);
 HWY_EXPORT(TakeLogarithms);
 HWY_EXPORT(Predict);
+HWY_EXPORT(CountGreater);
 
 void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals) {
   HWY_DYNAMIC_DISPATCH(ApplyLaws)(laws, standings, signals);
 }
 
-void SumSignals(std::span<const graph::Node> nodes, const uint16_t* places, const Signals* signals,
-                Signals& sum) {
-  HWY_DYNAMIC_DISPATCH(SumSignals)(nodes, places, signals, sum);
+int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count) {
+  return HWY_DYNAMIC_DISPATCH(ChooseByGrade)(grades, limit, chosen, count);
 }
 
-void TakeLogarithms(std::span<Features> rows) { HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows); }
+void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
+                const Signals* signals, Counts* rows) {
+  HWY_DYNAMIC_DISPATCH(SumSignals)(sets, places, signals, rows);
+}
 
-void Predict(const Weights& weights, std::span<const Features> rows, float* outputs) {
+void TakeLogarithms(std::span<const Counts> rows, Features* features) { HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, features); }
+
+void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs) {
   HWY_DYNAMIC_DISPATCH(Predict)(weights, rows, outputs);
+}
+
+void CountGreater(std::span<const int32_t> outputs, int32_t* counts) {
+  HWY_DYNAMIC_DISPATCH(CountGreater)(outputs, counts);
 }
 
 }  // namespace mutuals::rank::learned

@@ -1,8 +1,8 @@
 // The learned scorer's vector loops, compiled for each instruction set that Highway has.
 //
-// All give the same bits everywhere. Sums over a list are of integers. Floating-point steps are
-// single IEEE operations, in a fixed order and within one lane. Logarithms and powers are read off
-// a float's exponent and mantissa: off by some percent, but alike in fitting and in serving.
+// All give the same bits everywhere. Sums over a list or across lanes are of integers, and the rest
+// are single IEEE operations in a fixed order. Logarithms and powers are read off a float's
+// exponent and mantissa: off by some percent, but alike in fitting and in serving.
 #pragma once
 
 #include <array>
@@ -15,47 +15,65 @@
 
 namespace mutuals::rank::learned {
 
+// A base-two logarithm in fixed point. It is exact at powers of two, and straight in between.
+using RoughLog = int32_t;
+inline constexpr int32_t kOctave = 1 << 21;
+// A float's bits count this much more finely, so a RoughLog times a number of quarters is in bits.
+inline constexpr int32_t kQuarters = 4;
+inline constexpr int32_t kBitsOfOne = std::bit_cast<int32_t>(1.0F);
+
+// `x` is positive.
+inline RoughLog RoughLogOf(uint32_t x) {
+  return (std::bit_cast<uint32_t>(static_cast<float>(x)) - kBitsOfOne) / kQuarters;
+}
+
 inline constexpr size_t kSignalCount = 16;
 
 // What a node passes on to the candidates that it links to. One vector add sums them all.
-struct alignas(64) Signals : std::array<uint32_t, kSignalCount> {};
+struct alignas(64) Signals : std::array<int32_t, kSignalCount> {};
 
-// How a node stands to the viewer. None is zero.
+// How a node stands to the viewer.
 struct Standing {
-  float share;
-  float mutuals;
-  float degree;
+  RoughLog share;
+  RoughLog mutuals;
+  RoughLog degree;
 };
 
-// Signal i is 2^scale[i] * share^share[i] * mutuals^mutuals[i] * degree^degree[i], rounded down.
+// Signal i is the number whose float has the bits base[i] + share[i] * Standing::share + ...
 struct PowerLaws {
-  using Exponents = std::array<float, kSignalCount>;
-
-  Exponents scale;
-  Exponents share;
-  Exponents mutuals;
-  Exponents degree;
+  Signals base;
+  Signals share;
+  Signals mutuals;
+  Signals degree;
 };
-
-// A float's bits count up by this much for each doubling, from those of one.
-inline constexpr float kBitsPerOctave = 0x1p23F;
-inline constexpr int32_t kBitsOfOne = std::bit_cast<int32_t>(1.0F);
-
-// Exact at powers of two, and straight in between.
-inline float RoughLog2(float x) {
-  return static_cast<float>(std::bit_cast<int32_t>(x) - kBitsOfOne) / kBitsPerOctave;
-}
 
 void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals);
 
-// Adds `signals[places[node]]` to `sum` for each of `nodes`.
-void SumSignals(std::span<const graph::Node> nodes, const uint16_t* places, const Signals* signals,
-                Signals& sum);
+// ChooseByGrade and CountGreater need room for this many more items after their arrays.
+inline constexpr size_t kBlock = 32;
+// Above every grade.
+inline constexpr int kGradeLimit = 1 << 10;
 
-// Replaces each value, which is not negative, by the logarithm of one more than it.
-void TakeLogarithms(std::span<Features> rows);
+// Returns the lowest cut, from zero up, that at most `limit` of `grades` are above. Writes their
+// indexes to `chosen` and their number to `count`.
+int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count);
 
-// Writes the network's output for each row.
-void Predict(const Weights& weights, std::span<const Features> rows, float* outputs);
+// The sums of a candidate's signals, then its other features. None is negative.
+using Counts = std::array<int32_t, kFeatureCount>;
+
+// For each set, sums `signals[places[member]]` into the start of its row. `signals[0]` is zero.
+void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
+                const Signals* signals, Counts* rows);
+
+// Writes the logarithm of one more than each count.
+void TakeLogarithms(std::span<const Counts> rows, Features* features);
+
+inline constexpr float kOutputUnit = 0x1p-16F;
+
+// Writes the network's output for each row, in units of kOutputUnit.
+void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs);
+
+// Writes how many of `outputs` are greater than each.
+void CountGreater(std::span<const int32_t> outputs, int32_t* counts);
 
 }  // namespace mutuals::rank::learned

@@ -1,7 +1,6 @@
 #include "core/rank/learned/pool.h"
 
-#include <algorithm>
-#include <vector>
+#include <array>
 
 #include "core/rank/learned/reach.h"
 #include "core/rank/learned/signals.h"
@@ -9,17 +8,15 @@
 namespace mutuals::rank::learned {
 namespace {
 
-// A stranger's grade is log2(share * degree^kTilt) in steps of 1 / kGradesPerOctave, plus one.
-// Zero is for those that cannot be suggested.
-constexpr float kTilt = 0.25;
-constexpr int kGradesPerOctave = 8;
-constexpr size_t kGrades = 48 * kGradesPerOctave;
-
 constexpr size_t kRowsAhead = 16;
-constexpr size_t kListsAhead = 4;
 // Looking up a row and applying the laws; taking logarithms and running the network.
 constexpr uint64_t kPlaceWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
+
+// The logarithm of share * degree^(1/4), in sixteenths of an octave from one up.
+int16_t GradeOf(const Standing& standing) {
+  return static_cast<int16_t>(static_cast<uint32_t>(standing.share + (standing.degree >> 2)) / (kOctave / 16) + 1);
+}
 
 // About 6 MB of address space, of which a thread touches what its largest query needed.
 struct Workspace {
@@ -27,10 +24,15 @@ struct Workspace {
   // By place.
   std::array<Standing, Reach::kMaxPlaces> standings;
   std::array<Signals, Reach::kMaxPlaces> signals;
-  std::array<uint16_t, Reach::kMaxPlaces> grades;
-  // The pool.
-  std::array<Reach::Place, kPoolSize + 1> members;
+  // Zero for a node that cannot be suggested.
+  std::array<int16_t, Reach::kMaxPlaces + kBlock> grades;
+  // The strangers that may not be walked through.
+  std::array<Reach::Place, Reach::kMaxPlaces> silenced;
+  // By member of the pool.
+  std::array<Reach::Place, kPoolSize> members;
+  std::array<graph::NodeSet, kPoolSize> followers;
   std::array<Suggestion, kPoolSize> candidates;
+  std::array<Counts, kPoolSize> counts;
   std::array<Features, kPoolSize> features;
 };
 
@@ -48,113 +50,107 @@ class Describer {
   Pool Run() {
     search_.meter.Spend(reach_.end() * kPlaceWork);
     SignalFromFriends();
-    SignalFromStrangers();
-    const std::span<const Reach::Place> members = ChooseMembers();
+    const size_t silenced = SignalFromStrangers();
 
-    // From here on a grade of zero marks what this query excludes.
-    search_.exclusions.ForEach([&](Node node) { space_.grades[reach_.places()[node]] = 0; });
-    size_t count = 0;
-    for (size_t i = 0; i < members.size(); ++i) {
-      if (i + kListsAhead < members.size()) {
-        view_.In(reach_.node(members[i + kListsAhead])).PrefetchMembers();
-      }
-      if (space_.grades[members[i]] == 0) continue;
-      space_.candidates[count] = Describe(members[i], space_.features[count]);
-      count += space_.candidates[count].mutual_count >= search_.min_mutuals;
-    }
-    TakeLogarithms(std::span(space_.features).first(count));
-    return {std::span(space_.candidates).first(count), std::span(space_.features).first(count),
-            lowest_grade_ == 1 && reach_.paths() == search_.paths};
+    const size_t first = reach_.first_stranger();
+    size_t size = 0;
+    const int16_t cut = ChooseByGrade(std::span(space_.grades).subspan(first, reach_.end() - first),
+                                      kPoolSize, space_.members.data(), size);
+    const auto members = std::span(space_.members).first(size);
+    for (Reach::Place& place : members) space_.signals[place += first][kPoolSignal] = 1;
+    for (size_t i = 0; i < silenced; ++i) space_.signals[space_.silenced[i]] = {};
+
+    size = CountFeatures(ListCandidates(members));
+    TakeLogarithms(std::span(space_.counts).first(size), space_.features.data());
+    return {std::span(space_.candidates).first(size), std::span(space_.features).first(size),
+            cut == 0 && reach_.paths() == search_.paths};
   }
 
  private:
-  void Apply(std::span<const Law> laws, size_t first_signal, size_t begin, size_t end) {
-    ApplyLaws(LayOut(laws, first_signal, search_.following, reach_.paths() + 1),
+  void Apply(const LawTable& table, size_t begin, size_t end) {
+    ApplyLaws(table.For(RoughLogOf(search_.following), RoughLogOf(reach_.paths() + 1)),
               std::span(space_.standings).subspan(begin, end - begin), &space_.signals[begin]);
   }
 
   void SignalFromFriends() {
     for (size_t place = Reach::kFirstVia; const Via& via : search_.vias) {
-      const Reach::Arrivals arrivals = reach_.arrivals(place);
+      const Reach::Arrivals arrivals = space_.reach.arrivals[place];
       paths_among_friends_ += arrivals.count();
-      space_.standings[place++] = {static_cast<float>(arrivals.share() + 1),
-                                   static_cast<float>(arrivals.count() + 1),
-                                   static_cast<float>(via.degree)};
+      space_.standings[place++] = {RoughLogOf(arrivals.share() + 1),
+                                   RoughLogOf(arrivals.count() + 1), RoughLogOf(via.degree)};
     }
-    Apply(kFriendLaws, 0, Reach::kFirstVia, reach_.first_stranger());
+    Apply(kFriendTable, Reach::kFirstVia, reach_.first_stranger());
   }
 
-  // Also grades them, while their rows are at hand.
-  void SignalFromStrangers() {
-    const MutualRule rule(view_, *search_.query.viewer);
-    const bool follows = view_.kind() == graph::Kind::kFollows;
+  // Also grades them, while their rows are at hand. Returns how many are to be silenced.
+  size_t SignalFromStrangers() {
+    const graph::View& view = view_;
+    Workspace& space = space_;
+    const MutualRule rule(view, *search_.query.viewer);
+    const bool follows = view.kind() == graph::Kind::kFollows;
     const size_t end = reach_.end();
+    size_t silenced = 0;
     for (size_t place = reach_.first_stranger(); place < end; ++place) {
-      if (place + kRowsAhead < end) view_.PrefetchIn(reach_.node(place + kRowsAhead));
-      const Node node = reach_.node(place);
-      const graph::NodeSet in = view_.In(node);
-      const Reach::Arrivals arrivals = reach_.arrivals(place);
-      const Standing standing = {static_cast<float>(arrivals.share() + 1),
-                                 static_cast<float>(arrivals.count()),
-                                 static_cast<float>(follows ? view_.Degree(node) : in.size())};
-      space_.standings[place] = standing;
+      if (place + kRowsAhead < end) view.PrefetchIn(space.reach.nodes[place + kRowsAhead]);
+      const Node node = space.reach.nodes[place];
+      const graph::NodeSet in = view.In(node);
+      const Reach::Arrivals arrivals = space.reach.arrivals[place];
+      const Standing standing = {RoughLogOf(arrivals.share() + 1), RoughLogOf(arrivals.count()),
+                                 RoughLogOf(follows ? view.Degree(node) : in.size())};
+      space.standings[place] = standing;
+      space.grades[place] = graph::VisibilityOf(in).suggestible ? GradeOf(standing) : 0;
       if (!rule.Allows(node, in)) [[unlikely]] {
-        silenced_.push_back(place);
-      }
-      const uint16_t grade = graph::VisibilityOf(in).suggestible ? GradeOf(standing) : 0;
-      space_.grades[place] = grade;
-      ++count_by_grade_[grade];
-    }
-    Apply(kStrangerLaws, kFirstStrangerSignal, reach_.first_stranger(), end);
-  }
-
-  static uint16_t GradeOf(const Standing& standing) {
-    const float octaves = RoughLog2(standing.share) + kTilt * RoughLog2(standing.degree);
-    return static_cast<uint16_t>(octaves * kGradesPerOctave) + 1;
-  }
-
-  std::span<const Reach::Place> ChooseMembers() {
-    if (reach_.end() - reach_.first_stranger() - count_by_grade_[0] > kPoolSize) {
-      lowest_grade_ = kGrades;
-      for (size_t size = 0; (size += count_by_grade_[lowest_grade_ - 1]) <= kPoolSize;) {
-        --lowest_grade_;
+        space.silenced[silenced++] = place;
       }
     }
-    size_t count = 0;
-    for (size_t place = reach_.first_stranger(); place < reach_.end(); ++place) {
-      space_.members[count] = place;
-      count += space_.grades[place] >= lowest_grade_;
-    }
-    const auto members = std::span(space_.members).first(count);
-    for (const Reach::Place place : members) space_.signals[place][kPoolSignal] = 1;
-    for (const Reach::Place place : silenced_) space_.signals[place] = {};
-    return members;
+    Apply(kStrangerTable, reach_.first_stranger(), end);
+    return silenced;
   }
 
-  Suggestion Describe(Reach::Place place, Features& features) const {
-    const Node node = reach_.node(place);
-    const graph::NodeSet followers = view_.In(node);
-    search_.meter.Spend(kCandidateWork + followers.size());
-    Signals sums{};
-    followers.ForEachRun([&](std::span<const Node> run) {
-      SumSignals(run, reach_.places(), space_.signals.data(), sums);
-    });
-    const uint32_t mutuals = sums[kMutualSignal];
-    const bool follows_viewer =
-        view_.kind() == graph::Kind::kFollows && view_.Out(node).Contains(*search_.query.viewer);
-    const std::array<uint32_t, kFeatureCount - kSignalCount> sizes = {
-        followers.size(),
-        followers.size() - mutuals,
-        view_.Out(node).size(),
-        follows_viewer,
-        search_.following,
-        static_cast<uint32_t>(reach_.paths()),
-        static_cast<uint32_t>(reach_.end()),
-        paths_among_friends_};
-    const auto to_float = [](int32_t value) { return static_cast<float>(value); };
-    std::ranges::transform(sums, features.begin(), to_float);
-    std::ranges::transform(sizes, features.begin() + kSignalCount, to_float);
-    return {0, followers.size(), node, mutuals};
+  // Lists the members that the query does not exclude, and returns their number.
+  size_t ListCandidates(std::span<const Reach::Place> members) {
+    search_.exclusions.ForEach([&](Node node) { space_.grades[reach_.places()[node]] = 0; });
+    size_t size = 0;
+    uint64_t work = 0;
+    for (const Reach::Place place : members) {
+      if (space_.grades[place] == 0) continue;
+      const Node node = space_.reach.nodes[place];
+      const graph::NodeSet followers = view_.In(node);
+      followers.Prefetch();
+      work += kCandidateWork + followers.size();
+      space_.followers[size] = followers;
+      space_.candidates[size++] = {0, followers.size(), node, 0};
+    }
+    search_.meter.Spend(work);
+    return size;
+  }
+
+  // Keeps the candidates that turn out to have enough mutuals, and returns their number.
+  size_t CountFeatures(size_t size) {
+    SumSignals(std::span(space_.followers).first(size), reach_.places(), space_.signals.data(),
+               space_.counts.data());
+    const bool follows = view_.kind() == graph::Kind::kFollows;
+    size_t kept = 0;
+    for (size_t i = 0; i < size; ++i) {
+      Suggestion& candidate = space_.candidates[i];
+      candidate.mutual_count = space_.counts[i][kMutualSignal];
+      if (candidate.mutual_count < search_.min_mutuals) continue;
+      const graph::NodeSet out = follows ? view_.Out(candidate.node) : graph::NodeSet();
+      int32_t* sizes = &space_.counts[i][kSignalCount];
+      static_assert(kFeatureCount == kSignalCount + 8);
+      *sizes++ = candidate.followers;
+      *sizes++ = candidate.followers - candidate.mutual_count;
+      *sizes++ = out.size();
+      *sizes++ = follows && out.Contains(*search_.query.viewer);
+      *sizes++ = search_.following;
+      *sizes++ = reach_.paths();
+      *sizes++ = reach_.end();
+      *sizes++ = paths_among_friends_;
+      if (kept++ == i) continue;
+      space_.candidates[kept - 1] = candidate;
+      space_.counts[kept - 1] = space_.counts[i];
+    }
+    return kept;
   }
 
   const Search& search_;
@@ -162,10 +158,6 @@ class Describer {
   Workspace& space_;
   const Reach reach_;
   uint32_t paths_among_friends_ = 0;
-  // The strangers that may not be walked through.
-  std::vector<Reach::Place> silenced_;
-  std::array<uint16_t, kGrades> count_by_grade_{};
-  size_t lowest_grade_ = 1;
 };
 
 }  // namespace

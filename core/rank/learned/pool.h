@@ -21,7 +21,7 @@ inline constexpr size_t kPoolSize = 100;
 // Both last until this thread next describes a pool.
 struct Pool {
   // In no particular order, and not yet scored.
-  std::span<Suggestion> candidates;
+  std::span<const Suggestion> candidates;
   std::span<const Features> features;
   // Whether the viewer has no other candidate.
   bool complete;

@@ -51,8 +51,6 @@ class Reach {
   ~Reach();
 
   const Place* places() const { return places_; }
-  Node node(size_t place) const { return memory_.nodes[place]; }
-  Arrivals arrivals(size_t place) const { return memory_.arrivals[place]; }
 
   size_t first_stranger() const { return kFirstVia + search_.vias.size(); }
   // Above every place.

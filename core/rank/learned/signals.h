@@ -18,6 +18,7 @@ namespace mutuals::rank::learned {
 // A whole distribution in fixed point. It leaves room for the error of rough powers.
 inline constexpr int kWholeBits = 30;
 
+// Exponents are whole numbers of quarters.
 struct Law {
   // The exponents of the node's own numbers.
   float share = 0;
@@ -57,18 +58,38 @@ inline constexpr size_t kFirstStrangerSignal = std::size(kFriendLaws);
 inline constexpr size_t kPoolSignal = kFirstStrangerSignal + std::size(kStrangerLaws);
 static_assert(kPoolSignal + 1 == kSignalCount);
 
-// Lays out `laws` for one viewer from signal `first` on. The other signals come to zero.
-inline PowerLaws LayOut(std::span<const Law> laws, size_t first, float following, float paths) {
-  PowerLaws result{};
-  result.scale.fill(-1);
-  for (size_t i = first; const Law& law : laws) {
-    result.scale[i] = law.scale - law.share * kWholeBits + law.following * RoughLog2(following) +
-                      law.paths * RoughLog2(paths);
-    result.share[i] = law.share;
-    result.mutuals[i] = law.mutuals;
-    result.degree[i++] = law.degree;
+// Lays out laws for the kernel from signal `first` on. The other signals come to zero.
+class LawTable {
+ public:
+  constexpr LawTable(std::span<const Law> laws, size_t first) {
+    for (size_t i = first; const Law& law : laws) {
+      const float octaves = law.scale - law.share * kWholeBits;
+      laws_.base[i] = kBitsOfOne + InQuarters(octaves) * kOctave;
+      laws_.share[i] = InQuarters(law.share);
+      laws_.mutuals[i] = InQuarters(law.mutuals);
+      laws_.degree[i] = InQuarters(law.degree);
+      following_[i] = InQuarters(law.following);
+      paths_[i++] = InQuarters(law.paths);
+    }
   }
-  return result;
-}
+
+  PowerLaws For(RoughLog following, RoughLog paths) const {
+    PowerLaws laws = laws_;
+    for (size_t i = 0; i < kSignalCount; ++i) {
+      laws.base[i] += following_[i] * following + paths_[i] * paths;
+    }
+    return laws;
+  }
+
+ private:
+  static constexpr int32_t InQuarters(float x) { return static_cast<int32_t>(x * kQuarters); }
+
+  PowerLaws laws_{};
+  Signals following_{};
+  Signals paths_{};
+};
+
+inline constexpr LawTable kFriendTable(kFriendLaws, 0);
+inline constexpr LawTable kStrangerTable(kStrangerLaws, kFirstStrangerSignal);
 
 }  // namespace mutuals::rank::learned

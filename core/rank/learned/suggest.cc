@@ -8,13 +8,15 @@
 #include "core/rank/learned/pool.h"
 #include "core/rank/pair.h"
 #include "core/rank/suggest.h"
-#include "core/rank/top_k.h"
 
 namespace mutuals::rank::learned {
 namespace {
 
 // Both rise with their argument.
-double ScoreInPool(double output) { return 1.5 + output / (2 + 2 * std::abs(output)); }
+double ScoreInPool(int32_t output) {
+  const double value = output * double{kOutputUnit};
+  return 1.5 + value / (2 + 2 * std::abs(value));
+}
 double ScoreBeyondPool(double resource_allocation) { return 1 - 1 / (1 + resource_allocation); }
 
 double ScoreBy(Scorer formula, const PairScores& scores) {
@@ -26,14 +28,32 @@ double ScoreBy(Scorer formula, const PairScores& scores) {
 
 std::vector<Suggestion> RankPool(const Weights& weights, const graph::View& view, const Pool& pool,
                                  size_t limit) {
-  std::array<float, kPoolSize> outputs;
+  const size_t size = pool.candidates.size();
+  std::array<int32_t, kPoolSize + kBlock> outputs{};
+  std::array<int32_t, kPoolSize + kBlock> greater;
   Predict(weights, pool.features, outputs.data());
-  TopK top(view, limit);
-  for (size_t i = 0; Suggestion & candidate : pool.candidates) {
-    candidate.score = ScoreInPool(outputs[i++]);
-    top.Offer(candidate);
+  // Counting has no branch to mispredict, and so beats a heap or a sort at this size.
+  CountGreater(std::span(outputs).first(size), greater.data());
+  std::array<uint8_t, kPoolSize> ties{};
+  std::array<uint8_t, kPoolSize> order;
+  for (size_t i = 0; i < size; ++i) order[greater[i] + ties[greater[i]]++] = i;
+
+  // All that tie for the last place are let in, until ids have settled it.
+  size_t count = std::min(limit, size);
+  while (count < size && ties[count] == 0) ++count;
+  std::vector<Suggestion> page(count);
+  for (size_t i = 0; i < count; ++i) {
+    page[i] = pool.candidates[order[i]];
+    page[i].score = ScoreInPool(outputs[order[i]]);
   }
-  return std::move(top).Take();
+  for (auto tie = page.begin(); tie != page.end(); tie += ties[tie - page.begin()]) {
+    if (ties[tie - page.begin()] == 1) continue;
+    std::sort(tie, tie + ties[tie - page.begin()], [&](const Suggestion& a, const Suggestion& b) {
+      return a.followers != b.followers ? a.followers > b.followers : view.Id(a.node) < view.Id(b.node);
+    });
+  }
+  page.resize(std::min(limit, size));
+  return page;
 }
 
 // `page` holds all of the pool that the query allows.
@@ -79,7 +99,7 @@ double Score(const Model& model, const graph::View& view, Node viewer, Node othe
   const size_t index =
       std::ranges::find(pool.candidates, other, &Suggestion::node) - pool.candidates.begin();
   if (index == pool.candidates.size()) return ScoreBeyondPool(scores.resource_allocation);
-  float output = 0;
+  int32_t output = 0;
   Predict(std::get<Weights>(model), pool.features.subspan(index, 1), &output);
   return ScoreInPool(output);
 }
