@@ -18,10 +18,6 @@ Model Learn(const Network& network, std::span<const Role> test, Random& random, 
   return Fit(lessons, random, job);
 }
 
-Model ModelOf(const Trial& trial, Scorer scorer) {
-  return scorer == Scorer::kLearned ? trial.model : scorer;
-}
-
 void MeasurePairs(const Network& network, const Holdout& holdout, size_t sample, Random& random,
                   Job& job, Trial& trial) {
   std::vector<Edge> edges(holdout.hidden().begin(), holdout.hidden().end());
@@ -36,7 +32,7 @@ void MeasurePairs(const Network& network, const Holdout& holdout, size_t sample,
   const std::vector<Edge> non_edges = DrawNonEdges(network, edges.size(), random);
 
   for (const Scorer scorer : rank::kScorers) {
-    const Model model = ModelOf(trial, scorer);
+    const Model model = trial.ModelOf(scorer);
     const std::vector<double> scores = ScorePairs(holdout.view(), edges, model, job);
     trial.results[static_cast<size_t>(scorer)].auc =
         Auc(scores, ScorePairs(holdout.view(), non_edges, model, job));
@@ -62,14 +58,41 @@ Trial RunTrial(const Network& network, const TrialOptions& options, Job& job) {
 
   const Holdout holdout(network, test);
   const std::vector<Node> viewers = holdout.DrawViewers(options.sample, random);
-  trial.viewers = viewers.size();
   for (const Node viewer : viewers) ++trial.viewers_by_band[BandOf(holdout.view(), viewer)];
   for (const Scorer scorer : rank::kScorers) {
     trial.results[static_cast<size_t>(scorer)].pages =
-        MeasurePages(holdout, viewers, ModelOf(trial, scorer), options.k, job);
+        MeasurePages(holdout, viewers, trial.ModelOf(scorer), options.k, job);
   }
   if (options.score_pairs) MeasurePairs(network, holdout, options.sample, random, job, trial);
   return trial;
+}
+
+Trial MeanOf(std::span<const Trial> trials) {
+  const double weight = 1 / static_cast<double>(trials.size());
+  Trial mean = {.hidden_edges = trials.front().hidden_edges};
+  for (const Trial& trial : trials) {
+    mean.within_two_hops += weight * trial.within_two_hops;
+    for (size_t band = 0; band < kBands.size(); ++band) {
+      mean.viewers_by_band[band] += weight * trial.viewers_by_band[band];
+    }
+  }
+  for (const Trial& trial : trials) {
+    for (size_t i = 0; i < mean.results.size(); ++i) {
+      const auto& [pages, auc] = trial.results[i];
+      PageMeasures& sum = mean.results[i].pages;
+      mean.results[i].auc += weight * auc;
+      sum.recall += weight * pages.recall;
+      sum.hit_rate += weight * pages.hit_rate;
+      sum.reciprocal_rank += weight * pages.reciprocal_rank;
+      sum.query_seconds += weight * pages.query_seconds;
+      for (size_t band = 0; band < kBands.size(); ++band) {
+        if (trial.viewers_by_band[band] == 0) continue;
+        sum.recall_by_band[band] += weight * pages.recall_by_band[band] *
+                                    trial.viewers_by_band[band] / mean.viewers_by_band[band];
+      }
+    }
+  }
+  return mean;
 }
 
 Scorer BestFormula(const Trial& trial) {

@@ -28,10 +28,12 @@ struct Trial {
   };
 
   const Result& of(rank::Scorer scorer) const { return results[static_cast<size_t>(scorer)]; }
+  rank::learned::Model ModelOf(rank::Scorer scorer) const {
+    return scorer == rank::Scorer::kLearned ? model : scorer;
+  }
 
   size_t hidden_edges = 0;
-  size_t viewers = 0;
-  std::array<size_t, kBands.size()> viewers_by_band{};
+  std::array<double, kBands.size()> viewers_by_band{};
   // The share of the hidden edges whose ends have a mutual. No scorer can suggest the others.
   double within_two_hops = 0;
   // In the order of rank::kScorers.
@@ -42,6 +44,9 @@ struct Trial {
 
 // `network` has at least kMinEdges edges. Throws rank::Interrupted if `job` is stopped.
 Trial RunTrial(const Network& network, const TrialOptions& options, Job& job);
+
+// The mean of each figure. `trials` are of one network, and there is at least one.
+Trial MeanOf(std::span<const Trial> trials);
 
 // The formula with the highest recall. A tie goes to the default.
 rank::Scorer BestFormula(const Trial& trial);

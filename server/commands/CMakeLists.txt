@@ -27,6 +27,9 @@ add_executable(mutuals
   backup.cc
   bench.cc
   change.cc
+  evaluate.cc
+  evaluate_file.cc
+  evaluate_report.cc
   export.cc
   health.cc
   import.cc
@@ -41,6 +44,7 @@ add_executable(mutuals
   suggest.cc
   suggest_all.cc
   suggestion_rows.cc
+  tune.cc
 )
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -49,6 +53,8 @@ target_link_libraries(mutuals PRIVATE
   PkgConfig::JEMALLOC
   mutuals_client
   mutuals_edgelist
+  mutuals_evaluate
+  absl::flat_hash_map
   mutuals_health_proto
   mutuals_rpc
   mutuals_support

@@ -28,6 +28,8 @@ absl::Status Stats(CommandLine& line);
 absl::Status Health(CommandLine& line);
 absl::Status Backup(CommandLine& line);
 absl::Status Restore(CommandLine& line);
+absl::Status Evaluate(CommandLine& line);
+absl::Status Tune(CommandLine& line);
 absl::Status Bench(CommandLine& line);
 
 }  // namespace mutuals::commands

@@ -40,6 +40,8 @@ constexpr Command kCommands[] = {
     {"health", Health, "Exit with 0 if the server is serving, and 1 if not"},
     {"backup", Backup, "Save the whole state of a running server to a file"},
     {"restore", Restore, "Fill a new store from a backup"},
+    {"evaluate", Evaluate, "Measure which scorer suits the graph in a file"},
+    {"tune", Tune, "Fit the learned scorer to a running server's graph"},
     {"bench", Bench, "Load a running server, and report throughput and latency"},
 };
 

@@ -17,10 +17,11 @@ void SuggestFlags::Bind(CommandLine& line) {
                   {"adamic-adar", v1::SCORER_ADAMIC_ADAR},
                   {"common-neighbors", v1::SCORER_COMMON_NEIGHBORS},
                   {"jaccard", v1::SCORER_JACCARD},
+                  {"learned", v1::SCORER_LEARNED},
                   {"preferential-attachment", v1::SCORER_PREFERENTIAL_ATTACHMENT},
                   {"resource-allocation", v1::SCORER_RESOURCE_ALLOCATION},
               },
-              "The formula to rank by");
+              "What to rank by");
   line.Repeated("--exclude", "ID", exclude, "Do not suggest this node");
   line.RequireUtf8("--exclude");
   line.Number("--min-mutuals", min_mutuals, 0, std::numeric_limits<uint32_t>::max(),

@@ -8,6 +8,7 @@ add_library(mutuals_engine
   snapshot.cc
   snapshotter.cc
   state.cc
+  tuned_model.cc
   write.cc)
 mutuals_target(mutuals_engine)
 find_package(hwy CONFIG REQUIRED)

@@ -1,5 +1,5 @@
-// The state machine: a graph and its feeds, moved forward one record at a time. A live commit,
-// recovery and a replica all take this one step, which is why they agree.
+// The state machine: a graph, its feeds and its model, moved forward one record at a time. A live
+// commit, recovery and a replica all take this one step, which is why they agree.
 //
 // Threading: one thread at a time.
 #pragma once
@@ -15,7 +15,8 @@ namespace mutuals::engine {
 
 class Machine {
  public:
-  Machine(std::shared_ptr<graph::Graph> graph, Feeds feeds, store::Position position);
+  Machine(std::shared_ptr<graph::Graph> graph, Feeds feeds, store::Position position,
+          std::shared_ptr<const TunedModel> model = nullptr);
 
   // An empty graph at the start of a new history.
   static std::unique_ptr<Machine> Create(graph::Kind kind);
@@ -35,6 +36,7 @@ class Machine {
   std::shared_ptr<graph::Graph> graph_;
   std::shared_ptr<const Feeds> feeds_;
   store::Position position_;
+  std::shared_ptr<const TunedModel> model_;
   std::vector<graph::Change> changes_;
 };
 

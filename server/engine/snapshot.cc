@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/engine/tuned_model.h"
 #include "server/store/blob.h"
 
 namespace mutuals::engine {
@@ -109,6 +110,7 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
     feed.set_name(name);
     feed.set_position(position);
   }
+  if (state.model) *manifest.mutable_model() = state.model->record;
 
   Encoder encoder(view, sink, manifest);
   RETURN_IF_ERROR(encoder.EncodeNodes());
@@ -155,8 +157,9 @@ absl::StatusOr<std::unique_ptr<Machine>> SnapshotDecoder::Finish() && {
   if (!graph) return Damaged("has lists that contradict each other");
   Feeds feeds;
   for (const stored::Feed& feed : manifest_.feeds()) MoveFeed(feed, feeds);
-  return std::make_unique<Machine>(std::move(graph), std::move(feeds),
-                                   FromStored(manifest_.position()));
+  return std::make_unique<Machine>(
+      std::move(graph), std::move(feeds), FromStored(manifest_.position()),
+      manifest_.has_model() ? std::make_shared<const TunedModel>(manifest_.model()) : nullptr);
 }
 
 bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {

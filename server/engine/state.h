@@ -1,4 +1,4 @@
-// Everything that a read sees: the graph and its feeds at one revision. Immutable.
+// Everything that a read sees: the graph, its feeds and its model at one revision. Immutable.
 #pragma once
 
 #include <chrono>
@@ -32,6 +32,8 @@ struct Revision {
 // Positions by name. A feed whose position is empty is left out.
 using Feeds = std::map<std::string, std::string, std::less<>>;
 
+struct TunedModel;
+
 struct State {
   // Keeps the graph alive for `view` after a replica has loaded another.
   std::shared_ptr<const graph::Graph> owner;
@@ -40,6 +42,8 @@ struct State {
   store::Position position;
   // `position` as callers see it.
   std::string revision;
+  // Null until the graph has been tuned.
+  std::shared_ptr<const TunedModel> model;
 };
 
 store::Position StartOfNewHistory();

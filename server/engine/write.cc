@@ -54,7 +54,13 @@ void Write::SetFeed(const std::string& name, const std::string& from, const std:
   expected_feed_position = from;
 }
 
+void Write::InstallModel(const stored::Model& model) {
+  body.add_operations(stored::OPERATION_INSTALL_MODEL);
+  *body.mutable_model() = model;
+}
+
 absl::Status DecodeChanges(const stored::Write& body, std::vector<Change>& changes) {
+  if (body.has_model()) return absl::OkStatus();
   std::string_view ids = body.ids();
   int next_length = 0;
   // Empty if the columns disagree.
@@ -66,7 +72,7 @@ absl::Status DecodeChanges(const stored::Write& body, std::vector<Change>& chang
   };
 
   for (const int operation : body.operations()) {
-    if (operation < kFirstLink || operation > stored::Operation_MAX) {
+    if (operation < kFirstLink || operation > stored::OPERATION_SET_TRUE_TRUE) {
       return Error(Code::kFailedPrecondition,
                    "the log holds an operation ({}) from a newer version of Mutuals; upgrade this "
                    "server",

@@ -18,6 +18,8 @@ struct Write {
   // `change` has been validated.
   void Add(const graph::Change& change);
   void SetFeed(const std::string& name, const std::string& from, const std::string& to);
+  // The write has no other change.
+  void InstallModel(const stored::Model& model);
 
   // About what it holds in memory.
   size_t bytes() const { return sizeof(Write) + body.ids().size() + 12 * body.operations_size(); }

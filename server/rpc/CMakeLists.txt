@@ -16,9 +16,10 @@ add_library(mutuals_rpc
   handlers/pairs.cc
   handlers/streams.cc
   handlers/suggest.cc
+  handlers/tune.cc
   handlers/validate.cc
   handlers/writes.cc)
 mutuals_target(mutuals_rpc)
 target_link_libraries(mutuals_rpc
   PUBLIC mutuals_engine
-  PRIVATE mutuals_client mutuals_health_proto ${GRPC_REFLECTION} absl::strings OpenSSL::Crypto)
+  PRIVATE mutuals_client mutuals_evaluate mutuals_health_proto ${GRPC_REFLECTION} absl::strings OpenSSL::Crypto)

@@ -49,6 +49,7 @@ std::span<const Method> Methods() {
       {"ListNodes", Access::kRead, ListNodes},
       {"Export", Access::kWrite, Export},
       {"Backup", Access::kWrite, Backup},
+      {"Tune", Access::kWrite, Tune},
   };
   return kMethods;
 }

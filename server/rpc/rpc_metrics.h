@@ -43,7 +43,7 @@ class RankingMetrics {
   void Record(const Sample& sample);
 
  private:
-  std::array<metrics::Histogram*, std::size(rank::kFormulas)> seconds_;
+  std::array<metrics::Histogram*, std::size(rank::kScorers)> seconds_;
   metrics::Counter& paths_;
   metrics::Counter& answers_;
   metrics::Counter& empty_answers_;

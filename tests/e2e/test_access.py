@@ -26,6 +26,7 @@ PRIVILEGED = {
     "Write": dict(changes=[{"block": edge("a", "b")}]),
     "Export": {},
     "Backup": {},
+    "Tune": {},
 }
 
 
@@ -64,6 +65,7 @@ def attempt(server, rpc, token):
 
 @pytest.mark.parametrize("rpc", methods())
 def test_each_rpc_checks_its_token(guarded, rpc):
+    guarded.add(("hub", leaf) for leaf in range(20))  # Enough to tune on.
     before = guarded.GetStats()
     for token in (None, "wrong-secret", WRITERS[0][:-1], WRITERS[0] + "1", ",".join(WRITERS)):
         with fails("UNAUTHENTICATED"):

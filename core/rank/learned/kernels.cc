@@ -59,34 +59,28 @@ int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen,
   return cut;
 }
 
-void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
-                const Signals* signals, Counts* rows) {
-  constexpr size_t kStride = 8;
-  constexpr size_t kListsAhead = 4;
+HWY_FLATTEN void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
+                            const Signals* signals, Counts* rows) {
   const hn::CappedTag<int32_t, kSignalCount> d;
-  absl::InlinedVector<std::span<const graph::Node>, 8> runs;
   for (size_t row = 0; row < sets.size(); ++row) {
-    if (row + kListsAhead < sets.size()) sets[row + kListsAhead].Prefetch();
-    runs.clear();
-    sets[row].ForEachRun([&](std::span<const graph::Node> run) { runs.push_back(run); });
     for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
+      const auto load = [&](graph::Node node)
+                            HWY_ATTR { return hn::Load(d, &signals[places[node]][lane]); };
       auto sum = hn::Zero(d);
-      for (std::span<const graph::Node> run : runs) {
-        const auto load = [&](size_t place) HWY_ATTR { return hn::Load(d, &signals[place][lane]); };
-        for (; run.size() > kStride; run = run.subspan(kStride)) {
-#pragma GCC unroll 4
-          for (size_t i = 0; i < kStride; i += 2) {
-            sum = hn::Add(sum, hn::Add(load(places[run[i]]), load(places[run[i + 1]])));
-          }
+      sets[row].ForEachRun([&](std::span<const graph::Node> run) HWY_ATTR {
+        if (run.empty()) return;
+        size_t i = 0;
+        for (; i + 4 <= run.size(); i += 4) {
+          sum = hn::Add(sum, hn::Add(hn::Add(load(run[i]), load(run[i + 1])),
+                                     hn::Add(load(run[i + 2]), load(run[i + 3]))));
         }
-        if (run.empty()) continue;
-        // Most lists are short, and a branch on where each ends would cost more than it saves.
-#pragma GCC unroll 8
-        for (size_t i = 0; i < kStride; ++i) {
+        // A branch on where each list ends would cost more than loading zeros.
+#pragma GCC unroll 3
+        for (size_t step = 0; step < 3; ++step, ++i) {
           const size_t inside = -size_t{i < run.size()};
-          sum = hn::Add(sum, load(places[run[i & inside]] & inside));
+          sum = hn::Add(sum, hn::Load(d, &signals[places[run[i & inside]] & inside][lane]));
         }
-      }
+      });
       hn::StoreU(sum, d, &rows[row][lane]);
     }
   }
@@ -171,7 +165,9 @@ void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
   HWY_DYNAMIC_DISPATCH(SumSignals)(sets, places, signals, rows);
 }
 
-void TakeLogarithms(std::span<const Counts> rows, Features* features) { HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, features); }
+void TakeLogarithms(std::span<const Counts> rows, Features* features) {
+  HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, features);
+}
 
 void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs) {
   HWY_DYNAMIC_DISPATCH(Predict)(weights, rows, outputs);

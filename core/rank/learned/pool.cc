@@ -8,14 +8,15 @@
 namespace mutuals::rank::learned {
 namespace {
 
-constexpr size_t kRowsAhead = 16;
+constexpr size_t kRowsAhead = 32;
 // Looking up a row and applying the laws; taking logarithms and running the network.
 constexpr uint64_t kPlaceWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
 
 // The logarithm of share * degree^(1/4), in sixteenths of an octave from one up.
 int16_t GradeOf(const Standing& standing) {
-  return static_cast<int16_t>(static_cast<uint32_t>(standing.share + (standing.degree >> 2)) / (kOctave / 16) + 1);
+  return static_cast<int16_t>(
+      static_cast<uint32_t>(standing.share + (standing.degree >> 2)) / (kOctave / 16) + 1);
 }
 
 // About 6 MB of address space, of which a thread touches what its largest query needed.

@@ -47,7 +47,8 @@ Reach::Reach(const Search& search, Memory& memory)
 
 Reach::~Reach() {
   SetHome(kNowhere);
-  for (size_t place = first_stranger(); place < end_; ++place) places_[memory_.nodes[place]] = kNowhere;
+  for (size_t place = first_stranger(); place < end_; ++place)
+    places_[memory_.nodes[place]] = kNowhere;
   std::fill_n(memory_.arrivals.begin(), end_, Arrivals{});
 }
 

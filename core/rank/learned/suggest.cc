@@ -49,7 +49,8 @@ std::vector<Suggestion> RankPool(const Weights& weights, const graph::View& view
   for (auto tie = page.begin(); tie != page.end(); tie += ties[tie - page.begin()]) {
     if (ties[tie - page.begin()] == 1) continue;
     std::sort(tie, tie + ties[tie - page.begin()], [&](const Suggestion& a, const Suggestion& b) {
-      return a.followers != b.followers ? a.followers > b.followers : view.Id(a.node) < view.Id(b.node);
+      return a.followers != b.followers ? a.followers > b.followers
+                                        : view.Id(a.node) < view.Id(b.node);
     });
   }
   page.resize(std::min(limit, size));

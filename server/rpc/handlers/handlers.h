@@ -64,5 +64,6 @@ absl::Status ImportEdges(Stream& stream);
 absl::Status ListNodes(Stream& stream);
 absl::Status Export(Stream& stream);
 absl::Status Backup(Stream& stream);
+absl::Status Tune(Stream& stream);
 
 }  // namespace mutuals::rpc

@@ -1,4 +1,5 @@
 // GetStats, GetNode and ListLinks.
+#include "server/engine/tuned_model.h"
 #include "server/rpc/handlers/handlers.h"
 #include "server/rpc/handlers/paging.h"
 
@@ -21,6 +22,7 @@ absl::Status Answer(const v1::GetStatsRequest& /*request*/, Read& read,
   reply.set_kind(read.view().kind() == graph::Kind::kFollows ? v1::GRAPH_KIND_FOLLOWS
                                                              : v1::GRAPH_KIND_FRIENDS);
   reply.set_revision(read.state.revision);
+  if (read.state.model) reply.set_model(read.state.model->record.name());
   reply.mutable_feed_positions()->insert(read.state.feeds->begin(), read.state.feeds->end());
   return absl::OkStatus();
 }

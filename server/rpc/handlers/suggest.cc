@@ -5,7 +5,9 @@
 #include <atomic>
 #include <vector>
 
+#include "core/rank/learned/suggest.h"
 #include "core/rank/pair.h"
+#include "server/engine/tuned_model.h"
 #include "server/limits.h"
 #include "server/rpc/handlers/handlers.h"
 
@@ -22,6 +24,14 @@ rank::Scorer ToScorer(v1::Scorer scorer) {
   // The API lists the scorers in the same order, after its unspecified value.
   return scorer == v1::SCORER_UNSPECIFIED ? rank::Scorer::kAdamicAdar
                                           : static_cast<rank::Scorer>(scorer - 1);
+}
+
+absl::Status CheckScorerIsReady(const v1::SuggestFriendsRequest& request,
+                                const engine::State& state) {
+  if (request.scorer() != v1::SCORER_LEARNED || (state.model && state.model->usable))
+    return absl::OkStatus();
+  return Error(Code::kFailedPrecondition, "the learned scorer {}; run `mutuals tune`",
+               state.model ? "was fitted by another version of Mutuals" : "has no model yet");
 }
 
 // Keeps a reply that is too large from being built before it is refused.
@@ -71,10 +81,15 @@ RankingMetrics::Sample SuggestOne(const v1::SuggestFriendsRequest& request,
       .exclude = excluded,
       .fill_with_popular = request.fill_with_popular()};
 
+  const bool learned = query.scorer == rank::Scorer::kLearned;
+  if (learned) reply.set_model(state.model->record.name());
+
   const uint64_t paths_before = worker.meter.paths();
   const auto began = engine::Clock::now();
   const std::vector<rank::Suggestion> page =
-      rank::Suggest(view, query, worker.scratch, worker.meter);
+      learned
+          ? rank::learned::Suggest(*state.model->usable, view, query, worker.scratch, worker.meter)
+          : rank::Suggest(view, query, worker.scratch, worker.meter);
   const RankingMetrics::Sample sample = {query.scorer, engine::Clock::now() - began,
                                          worker.meter.paths() - paths_before, page.empty()};
 
@@ -122,6 +137,7 @@ absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min
 
 absl::Status Answer(const v1::SuggestFriendsRequest& request, Read& read,
                     v1::SuggestFriendsResponse& reply) {
+  RETURN_IF_ERROR(CheckScorerIsReady(request, read.state));
   ReplyBudget budget;
   read.metrics.Record(SuggestOne(request, read.state, read.worker, budget, reply));
   return budget.exhausted() ? ReplyTooLarge() : absl::OkStatus();
@@ -135,6 +151,7 @@ absl::Status Validate(const v1::BatchSuggestFriendsRequest& request, MinRevision
 
 absl::Status Answer(const v1::BatchSuggestFriendsRequest& request, Read& read,
                     v1::BatchSuggestFriendsResponse& reply) {
+  for (const auto& each : request.requests()) RETURN_IF_ERROR(CheckScorerIsReady(each, read.state));
   const int count = request.requests_size();
   read.worker.meter.Expect(count * kTypicalWork);
   for (int i = 0; i < count; ++i) reply.add_responses();

@@ -1,0 +1,52 @@
+#include "server/engine/tuned_model.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+namespace mutuals::engine {
+namespace {
+
+using rank::learned::Weights;
+using FlatWeights = std::array<float, sizeof(Weights) / sizeof(float)>;
+
+std::optional<rank::learned::Model> Decode(const storage::v1::Model& record) {
+  for (const rank::Scorer formula : rank::kFormulas) {
+    if (record.name() == rank::NameOf(formula)) return formula;
+  }
+  FlatWeights flat;
+  const auto in_range = [](float weight) { return std::abs(weight) <= Weights::kLargest; };
+  if (record.feature_set() != rank::learned::kFeatureSet ||
+      record.weights_size() != std::ssize(flat) ||
+      !std::ranges::all_of(record.weights(), in_range)) {
+    return std::nullopt;
+  }
+  std::ranges::copy(record.weights(), flat.begin());
+  return std::bit_cast<Weights>(flat);
+}
+
+}  // namespace
+
+TunedModel::TunedModel(storage::v1::Model stored_model)
+    : record(std::move(stored_model)), usable(Decode(record)) {}
+
+storage::v1::Model ToStored(const rank::learned::Model& model) {
+  storage::v1::Model record;
+  if (const auto* formula = std::get_if<rank::Scorer>(&model)) {
+    record.mutable_name()->assign(rank::NameOf(*formula));
+    return record;
+  }
+  const auto flat = std::bit_cast<FlatWeights>(std::get<Weights>(model));
+  record.set_name(fmt::format(
+      "learned-{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(flat.data()), sizeof(flat))));
+  record.set_feature_set(rank::learned::kFeatureSet);
+  record.mutable_weights()->Add(flat.begin(), flat.end());
+  return record;
+}
+
+}  // namespace mutuals::engine

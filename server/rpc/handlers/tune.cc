@@ -1,0 +1,96 @@
+// Tune. It works on a copy of the graph, on background threads, while the call's own thread
+// watches the client and the server's memory.
+#include <absl/cleanup/cleanup.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <numeric>
+
+#include "core/evaluate/trial.h"
+#include "server/engine/tuned_model.h"
+#include "server/resources.h"
+#include "server/rpc/handlers/handlers.h"
+
+namespace mutuals::rpc {
+namespace {
+
+// Enough to tell apart scorers whose recall differs by a percent or two.
+constexpr size_t kTestViewers = 10'000;
+constexpr std::chrono::milliseconds kWatchInterval(100);
+
+// Two at once would need twice the memory, and one model would replace the other.
+std::atomic<bool> tuning = false;
+
+// A write that says it will grow the graph is refused past the memory limit. This one is empty.
+absl::Status CheckMemory(Stream& stream) {
+  return Annotate("cannot tune", stream.Submit({.grows = true}).get().status());
+}
+
+absl::StatusOr<evaluate::Network> CopyGraph(Stream& stream) {
+  ASSIGN_OR_RETURN(const auto state, stream.Pin());
+  if (state->view->counts().of(graph::Relation::kEdge) < evaluate::kMinEdges) {
+    return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
+                 evaluate::kMinEdges);
+  }
+  RETURN_IF_ERROR(CheckMemory(stream));
+  return evaluate::Network::CopyOf(*state->view);
+}
+
+absl::StatusOr<evaluate::Trial> RunWatched(uint64_t seed, Stream& stream, v1::TuneResponse& reply) {
+  ASSIGN_OR_RETURN(const evaluate::Network network, CopyGraph(stream));
+  evaluate::Job job(FindAllowance().cores);
+  std::future<evaluate::Trial> trial = std::async(std::launch::async, [&] {
+    BecomeBackgroundThread("tune");
+    return RunTrial(network, {.seed = seed, .sample = kTestViewers, .score_pairs = false}, job);
+  });
+  const absl::Cleanup stop = [&] { job.Stop(); };
+  do {
+    RETURN_IF_ERROR(CheckMemory(stream));
+    reply.set_query_count(job.queries());
+    RETURN_IF_ERROR(stream.Send(reply));
+  } while (trial.wait_for(kWatchInterval) != std::future_status::ready);
+  return trial.get();
+}
+
+// The API lists the scorers in the same order, after its unspecified value.
+v1::Scorer ToApi(rank::Scorer scorer) {
+  return static_cast<v1::Scorer>(static_cast<int>(scorer) + 1);
+}
+
+void Describe(const evaluate::Trial& trial, v1::TuneReport& report) {
+  for (const rank::Scorer scorer : rank::kScorers) {
+    v1::TuneReport::Result& result = *report.add_results();
+    result.set_scorer(ToApi(scorer));
+    result.set_recall_at_10(trial.of(scorer).pages.recall);
+  }
+  report.set_viewer_count(std::reduce(trial.viewers_by_band.begin(), trial.viewers_by_band.end()));
+  report.set_best_formula(ToApi(BestFormula(trial)));
+  report.set_chosen(ToApi(BestScorer(trial)));
+}
+
+}  // namespace
+
+absl::Status Tune(Stream& stream) {
+  v1::TuneRequest request;
+  ASSIGN_OR_RETURN(const bool received, stream.Receive(request));
+  if (!received) return Invalid("the call has no request");
+  if (tuning.exchange(true)) return absl::AbortedError("this server is being tuned already");
+  const absl::Cleanup done = [] { tuning = false; };
+
+  v1::TuneResponse reply;
+  ASSIGN_OR_RETURN(const evaluate::Trial trial, RunWatched(request.seed(), stream, reply));
+  v1::TuneReport& report = *reply.mutable_report();
+  Describe(trial, report);
+  const engine::stored::Model model = engine::ToStored(trial.ModelOf(BestScorer(trial)));
+  report.set_model(model.name());
+  if (!request.dry_run()) {
+    engine::Write write;
+    write.InstallModel(model);
+    ASSIGN_OR_RETURN(const engine::Receipt receipt, stream.Submit(std::move(write)).get());
+    report.set_revision(receipt.revision);
+  }
+  return stream.Send(reply);
+}
+
+}  // namespace mutuals::rpc

@@ -1,0 +1,227 @@
+// The learned scorer keeps every promise of the formulas, whatever its weights are.
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/rank/learned/pool.h"
+#include "core/rank/learned/reach.h"
+#include "core/rank/learned/signals.h"
+#include "core/rank/learned/suggest.h"
+#include "tests/core/twins.h"
+
+namespace mutuals::test {
+namespace {
+
+namespace learned = rank::learned;
+using graph::Change;
+using graph::Relation;
+
+const learned::Model kModel = [] {
+  std::mt19937_64 random(1);
+  const auto draw = [&] { return std::uniform_real_distribution<float>(-0.2, 0.2)(random); };
+  learned::Weights weights{};
+  for (auto& layer : weights.input) std::ranges::generate(layer, draw);
+  std::ranges::generate(weights.output, draw);
+  return weights;
+}();
+
+std::vector<Answer> Ask(const graph::View& view, const Request& request, rank::Meter meter = {}) {
+  // Shared, so that one query that leaves it dirty spoils the next.
+  static rank::Scratch scratch;
+  std::set<graph::Node> found;
+  for (const std::string& id : request.exclude) {
+    if (view.Find(id)) found.insert(*view.Find(id));
+  }
+  const std::vector<graph::Node> exclude(found.begin(), found.end());
+  const rank::Query query = {view.Find(request.viewer),
+                             rank::Scorer::kLearned,
+                             request.limit,
+                             request.min_mutuals,
+                             exclude,
+                             request.fill_with_popular};
+  std::vector<Answer> page;
+  for (const rank::Suggestion& each : learned::Suggest(kModel, view, query, scratch, meter)) {
+    page.push_back({std::string(view.Id(each.node)), each.score, each.mutual_count});
+  }
+  return page;
+}
+
+std::map<std::string, uint32_t> MutualCounts(const std::vector<Answer>& page) {
+  std::map<std::string, uint32_t> counts;
+  for (const Answer& each : page) counts[each.id] = each.mutual_count;
+  return counts;
+}
+
+// With every candidate.
+Request Everything(const std::string& viewer) {
+  return {viewer, rank::Scorer::kResourceAllocation, 100'000};
+}
+
+class LearnedTest : public testing::TestWithParam<graph::Kind> {
+ protected:
+  LearnedTest() : twins_(GetParam()) { twins_.CommitRandom(dice_, 8000, 10); }
+
+  Dice dice_{3, 800};
+  Twins twins_;
+};
+INSTANTIATE_TEST_SUITE_P(, LearnedTest, kBothKinds, KindName);
+
+TEST_P(LearnedTest, RanksTheFormulasCandidatesThenFollowsResourceAllocation) {
+  size_t beyond_pools = 0;
+  for (int i = 0; i < 60; ++i) {
+    const Request request = Everything(dice_.SkewedId());
+    std::vector<Answer> ranking = Ask(*twins_.view, request);
+    EXPECT_EQ(MutualCounts(ranking), MutualCounts(twins_.model.Suggest(request)));
+    EXPECT_TRUE(std::ranges::is_sorted(ranking, {}, [&](const Answer& each) {
+      return std::tuple(-each.score, -std::ssize(twins_.model.In(each.id)), each.id);
+    }));
+
+    Request rest = request;
+    while (!ranking.empty() && ranking.front().score > 1) {
+      rest.exclude.insert(ranking.front().id);
+      ranking.erase(ranking.begin());
+    }
+    EXPECT_LE(rest.exclude.size(), learned::kPoolSize);
+    EXPECT_TRUE(
+        std::ranges::equal(ranking, Suggest(*twins_.view, rest), {}, &Answer::id, &Answer::id));
+    beyond_pools += ranking.size();
+  }
+  EXPECT_GT(beyond_pools, 0);
+}
+
+TEST_P(LearnedTest, EveryPageIsTheStartOfOneRankingLessWhatItExcludes) {
+  for (int i = 0; i < 300; ++i) {
+    const Request request = dice_.AnyRequest();
+    std::vector<Answer> expected =
+        Ask(*twins_.view, {.viewer = request.viewer,
+                           .limit = 100'000,
+                           .fill_with_popular = request.fill_with_popular});
+    std::erase_if(expected, [&](const Answer& each) {
+      return request.exclude.contains(each.id) || each.mutual_count < request.min_mutuals;
+    });
+    expected.resize(std::min<size_t>(expected.size(), request.limit));
+    EXPECT_EQ(Ask(*twins_.view, request), expected);
+  }
+}
+
+TEST_P(LearnedTest, AnswersDependOnNeitherHistoryNorInstructionSet) {
+  std::vector<Change> changes;
+  const Ids named = twins_.model.Named();
+  for (const std::string& id : named) {
+    const auto [suggestible, usable] = twins_.model.VisibilityOf(id);
+    changes.push_back({Change::Action::kSetVisibility, id, {}, {}, suggestible, usable});
+    for (const Relation relation : graph::kRelations) {
+      for (const std::string& other :
+           twins_.model.Links(id, relation, graph::Direction::kOutgoing)) {
+        changes.push_back(Add(id, other, relation));
+      }
+    }
+  }
+  std::ranges::shuffle(changes, std::mt19937_64(1));
+  graph::Graph rebuilt(GetParam());
+  rebuilt.Apply(changes);
+  const auto view = rebuilt.Publish();
+
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    for (int i = 0; i < 30; ++i) {
+      const Request request = dice_.AnyRequest();
+      const std::vector<Answer> expected = Ask(*twins_.view, request);
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_EQ(Ask(*view, request), expected);
+      hwy::SetSupportedTargetsForTest(0);
+    }
+  }
+}
+
+TEST_P(LearnedTest, ThreeStepSignalsAreCloseToTheirDefinitions) {
+  const Model& model = twins_.model;
+  rank::Scratch scratch;
+  rank::Meter meter;
+  size_t compared = 0;
+  for (int i = 0; i < 5; ++i) {
+    const std::string& viewer = dice_.AnyId();
+    const rank::Query query = {twins_.view->Find(viewer)};
+    if (!query.viewer) continue;
+    const learned::Pool pool =
+        learned::DescribePool(rank::Search(*twins_.view, query, scratch, meter));
+    const auto blocked = [&](const std::string& a, const std::string& b) {
+      return model.Links(a, Relation::kBlock, graph::Direction::kOutgoing).contains(b);
+    };
+    for (size_t index = 0; index < pool.candidates.size(); ++index) {
+      double walk = 0;
+      for (const std::string& w :
+           model.In(std::string(twins_.view->Id(pool.candidates[index].node)))) {
+        if (w == viewer || model.Out(viewer).contains(w) ||
+            !model.VisibilityOf(w).usable_as_mutual || blocked(viewer, w) || blocked(w, viewer)) {
+          continue;
+        }
+        for (const std::string& z : model.Mutuals(viewer, w)) {
+          walk += 1.0 / model.Out(viewer).size() / model.Degree(z) / model.Degree(w);
+        }
+      }
+      // A rough logarithm or power is within 0.09 of an octave.
+      EXPECT_NEAR(pool.features[index][learned::kFirstStrangerSignal + 1],
+                  std::log2(1 + std::ldexp(walk, learned::kWholeBits)), 0.2);
+      compared += walk > 0;
+    }
+  }
+  EXPECT_GT(compared, 50);
+}
+
+TEST_P(LearnedTest, NoFeatureWalksThroughAPrivateOrBlockedNode) {
+  // Both graphs have the same degrees. They differ in whether `spy` links to a or to b.
+  const auto ask = [&](bool to_a, const std::vector<Change>& privacy) {
+    Twins twins(GetParam());
+    twins.Commit({Add("x", "z"), Add("z", "a"), Add("z", "b"), Add("z", "spy"),
+                  Add("spy", to_a ? "a" : "b"), Add("far", to_a ? "b" : "a")});
+    twins.Commit(privacy);
+    return Ask(*twins.view, {.viewer = "x", .exclude = {"spy"}});
+  };
+  EXPECT_NE(ask(true, {}), ask(false, {}));
+  const Change unusable = {Change::Action::kSetVisibility, "spy", {}, {}, {}, false};
+  for (const Change& privacy :
+       {unusable, Add("x", "spy", Relation::kBlock), Add("spy", "x", Relation::kBlock)}) {
+    EXPECT_EQ(ask(true, {privacy}), ask(false, {privacy}));
+  }
+}
+
+TEST_P(LearnedTest, HubsTooWideToWalkStillCountAndAnInterruptionLeavesNoTrace) {
+  const std::vector<std::string> leaves = Numbered("leaf", learned::Reach::kMaxPaths + 10);
+  Twins twins(GetParam());
+  twins.Commit(Star("hub", leaves));
+  twins.Commit({Add("x", "hub"), Add("x", "z"), Add("z", "leaf7"), Add("leaf1", "y")});
+  for (const char* viewer : {"x", "hub"}) {
+    EXPECT_EQ(MutualCounts(Ask(*twins.view, Everything(viewer))),
+              MutualCounts(Suggest(*twins.view, Everything(viewer))));
+  }
+
+  const Request request = {.viewer = "x", .limit = 1000};
+  const std::vector<Answer> expected = Ask(*twins.view, request);
+  for (const int checks : {0, 1}) {
+    const rank::Meter meter([left = checks](uint64_t /*work*/) mutable { return left-- > 0; });
+    EXPECT_THROW(Ask(*twins.view, request, meter), rank::Interrupted);
+    EXPECT_EQ(Ask(*twins.view, request), expected);
+  }
+}
+
+TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
+  const graph::View& view = *twins_.view;
+  rank::Scratch scratch;
+  rank::Meter meter;
+  std::vector<learned::Model> models(std::begin(rank::kFormulas), std::end(rank::kFormulas));
+  models.push_back(kModel);
+  const graph::Node viewer = *view.Find(twins_.model.Popular().at(20));
+  for (const learned::Model& model : models) {
+    const auto page = learned::Suggest(model, view, {viewer, {}, 150}, scratch, meter);
+    EXPECT_EQ(page.size(), 150);
+    for (const rank::Suggestion& each : page) {
+      EXPECT_EQ(learned::Score(model, view, viewer, each.node, scratch, meter), each.score);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mutuals::test
