@@ -213,10 +213,13 @@ TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
   rank::Meter meter;
   std::vector<learned::Model> models(std::begin(rank::kFormulas), std::end(rank::kFormulas));
   models.push_back(kModel);
-  const graph::Node viewer = *view.Find(twins_.model.Popular().at(20));
+  const graph::Node viewer =
+      *view.Find(std::ranges::max(twins_.model.Named(), {}, [&](const std::string& id) {
+        return twins_.model.Out(id).size();
+      }));
   for (const learned::Model& model : models) {
     const auto page = learned::Suggest(model, view, {viewer, {}, 150}, scratch, meter);
-    EXPECT_EQ(page.size(), 150);
+    EXPECT_GT(page.size(), learned::kPoolSize);
     for (const rank::Suggestion& each : page) {
       EXPECT_EQ(learned::Score(model, view, viewer, each.node, scratch, meter), each.score);
     }

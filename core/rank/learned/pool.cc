@@ -13,10 +13,11 @@ constexpr size_t kRowsAhead = 32;
 constexpr uint64_t kPlaceWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
 
-// The logarithm of share * degree^(1/4), in sixteenths of an octave from one up.
+// The logarithm of share * degree^(1/2) * mutuals^(1/4), in sixteenths of an octave from one up.
+// These exponents gave the best recall over nine public graphs.
 int16_t GradeOf(const Standing& standing) {
-  return static_cast<int16_t>(
-      static_cast<uint32_t>(standing.share + (standing.degree >> 2)) / (kOctave / 16) + 1);
+  const uint32_t log = standing.share + (standing.degree >> 1) + (standing.mutuals >> 2);
+  return static_cast<int16_t>(log / (kOctave / 16) + 1);
 }
 
 // About 6 MB of address space, of which a thread touches what its largest query needed.

@@ -12,16 +12,23 @@ constexpr size_t kListsAhead = 4;
 // Finding a place and adding to it.
 constexpr uint64_t kPathWork = 2;
 
-// The vias that are narrower than this power of two fit within kMaxPaths.
+// A via this wide is most of the work and adds next to nothing, if narrower ones give enough paths.
+constexpr uint64_t kWideVia = 4096;
+constexpr uint64_t kEnoughPaths = 1000;
+
+// The vias that are narrower than this power of two are walked.
 uint64_t WidthLimit(const Search& search) {
-  if (search.paths <= Reach::kMaxPaths) return Reach::kMaxPaths + 1;
-  std::array<uint64_t, 33> paths_by_width{};
-  for (const Via& via : search.vias) {
-    paths_by_width[std::bit_width(via.out.size())] += via.out.size();
+  if (search.paths < kWideVia) return kWideVia;
+  std::array<uint64_t, 33> paths_by_bits{};
+  for (const Via& via : search.vias)
+    paths_by_bits[std::bit_width(via.out.size())] += via.out.size();
+  uint64_t limit = 1;
+  for (uint64_t paths = 0; limit <= Reach::kMaxPaths; limit *= 2) {
+    if (limit >= kWideVia && paths >= kEnoughPaths) break;
+    paths += paths_by_bits[std::bit_width(limit)];
+    if (paths > Reach::kMaxPaths) break;
   }
-  size_t width = 0;
-  for (uint64_t paths = 0; (paths += paths_by_width[width + 1]) <= Reach::kMaxPaths;) ++width;
-  return uint64_t{1} << width;
+  return limit;
 }
 
 }  // namespace
