@@ -24,14 +24,17 @@ inline constexpr size_t kFeedNameBytes = 256;
 inline constexpr size_t kFeedPositionBytes = 1'024;
 
 inline constexpr size_t kRequestBytes = 16 << 20;
+// Each takes some fifty bytes once parsed, however few it takes on the wire.
+inline constexpr size_t kRequestValues = 1'000'000;
 // What gRPC clients accept unless they are told otherwise.
 inline constexpr size_t kReplyBytes = 4 << 20;
 
 inline constexpr std::chrono::seconds kRevisionWait{5};
 inline constexpr size_t kRevisionWaiters = 1'000;
 inline constexpr size_t kQueuedWrites = 10'000;
-// Of unary requests and replies that are large enough to count.
-inline constexpr size_t kBytesInFlight = 128 << 20;
+// Of the unary messages that are large enough to count; for requests, once parsed too.
+inline constexpr size_t kRequestBytesInFlight = 128 << 20;
+inline constexpr size_t kReplyBytesInFlight = 64 << 20;
 inline constexpr size_t kQueuedWriteBytes = 64 << 20;
 inline constexpr size_t kStreams = 16;
 inline constexpr size_t kHealthWatches = 512;

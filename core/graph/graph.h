@@ -44,6 +44,10 @@ class Graph {
 
   // About how much memory is held only for views that are not the latest.
   size_t retained_bytes() const { return retained_bytes_; }
+  // The version of the oldest view that was still alive when memory was last reclaimed.
+  uint64_t oldest_version() const {
+    return published_.empty() ? 0 : published_.front().view.version();
+  }
 
   // How many more ids there is room for. Past that Apply throws std::length_error.
   size_t spare_nodes() const { return kMaxNodes - tables_.ids.size(); }

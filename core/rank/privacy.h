@@ -49,7 +49,13 @@ class Exclusions {
                                [&](const graph::NodeSet& set) { return set.Contains(node); });
   }
 
-  // A node may come up more than once.
+  // A node may count, and come up, more than once.
+  size_t size() const {
+    size_t count = requested_.size() + viewer_.has_value();
+    for (const graph::NodeSet& set : sets_) count += set.size();
+    return count;
+  }
+
   template <typename Visit>
   void ForEach(Visit&& visit) const {
     if (viewer_) visit(*viewer_);

@@ -23,8 +23,6 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
   const MutualRule rule(view, *query.viewer);
   const graph::View::Rows rows = view.outgoing_rows();
   const bool follows = view.kind() == graph::Kind::kFollows;
-  // A friend whose only friend is the viewer leads nowhere.
-  const uint32_t dead_end_size = follows ? 0 : 1;
   view.Out(*query.viewer).ForEachRun([&](std::span<const Node> run) {
     meter.Spend(run.size() * kLookupWork);
     for (const Node node : run) {
@@ -33,8 +31,9 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
     }
     for (const Node node : run) {
       const graph::NodeSet out = rows[node];
-      if (out.size() <= dead_end_size || !rule.Allows(node, follows ? view.In(node) : out))
-        continue;
+      const uint32_t degree = follows ? view.Degree(node) : out.size();
+      // A node whose only neighbour is the viewer leads nowhere.
+      if (degree < 2 || out.empty() || !rule.Allows(node, follows ? view.In(node) : out)) continue;
       out.Prefetch();
       const bool hub = out.has_bitmap();
       Via& via = *(hub ? next_hub : next_plain);
@@ -42,7 +41,7 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       next_plain += !hub;
       via.out = out;
       via.node = node;
-      via.degree = follows ? view.Degree(node) : out.size();
+      via.degree = degree;
       via.units = 1;
       paths += out.size();
     }

@@ -117,10 +117,8 @@ void FillWithPopular(const graph::View& view, const Query& query, Meter& meter,
   if (page.size() == query.limit || view.popularity().complete()) return;
 
   // This viewer has excluded nearly all of the nodes that are kept in order.
-  size_t depth = query.limit;
-  exclusions.ForEach([&](Node /*excluded*/) { ++depth; });
   meter.Spend(uint64_t{view.node_limit()} * 4);
-  fill_from(view.ScanPopularity(depth));
+  fill_from(view.ScanPopularity(query.limit + exclusions.size()));
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ class Tally {
       AddList(vias[i]);
     }
     AddBitmaps(search_.vias.first(count).subspan(std::exchange(added_, count)));
+    search_.meter.Spend(search_.exclusions.size());
     search_.exclusions.ForEach([this](Node node) { counters_[node] = 0; });
   }
 

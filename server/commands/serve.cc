@@ -1,5 +1,5 @@
 #include <spdlog/spdlog.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -50,6 +50,18 @@ class StopSignals {
  private:
   sigset_t signals_;
 };
+
+// The graph's arrays reserve address space for the most nodes that there can be.
+absl::Status CheckAddressSpace(size_t threads) {
+  const uint64_t needed_gib = 512 + 32 * threads;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >> 30 >= needed_gib)
+    return absl::OkStatus();
+  return Error(Code::kFailedPrecondition,
+               "the server reserves up to {} GiB of address space, without using it; lift "
+               "`ulimit -v` and set --memory-limit instead",
+               needed_gib);
+}
 
 // Every acknowledged write is in the log, so it is safe to leave at any moment.
 void ExitAfter(std::chrono::seconds delay) {
@@ -139,6 +151,7 @@ absl::Status Serve(CommandLine& line) {
   RETURN_IF_ERROR(line.Parse());
 
   if (follows) settings.engine.kind = graph::Kind::kFollows;
+  RETURN_IF_ERROR(CheckAddressSpace(settings.rpc.threads));
   RETURN_IF_ERROR(access_flags.ApplyTo(settings.rpc));
   return Run(line, settings, store_flags);
 }

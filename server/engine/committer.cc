@@ -20,8 +20,6 @@ constexpr size_t kSpareNodes = kGroupBytes;
 // Reading resident memory takes microseconds, too long to do for every small commit.
 constexpr auto kMemoryReadingInterval = 10ms;
 constexpr size_t kChangesPerMemoryReading = 1000;
-// A trim between reading the snapshot and the log is bad luck. This many in a row is damage.
-constexpr int kMaxRecoveryAttempts = 5;
 
 absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
@@ -119,7 +117,7 @@ void Committer::Run() {
 
 absl::Status Committer::Recover() {
   const Clock::time_point began = Clock::now();
-  for (int attempts = shared_ ? kMaxRecoveryAttempts : 1; !stopping_;) {
+  while (!stopping_) {
     absl::Status status = follower_.CatchUp();
     if (status.ok()) {
       NoteStoreHealth(status);
@@ -130,13 +128,7 @@ absl::Status Committer::Recover() {
     if (shared_ && absl::IsUnavailable(status)) {
       NoteStoreHealth(status);
       TakeGroup();
-    } else if (absl::IsAborted(status) && --attempts > 0) {
-      continue;
-    } else if (absl::IsAborted(status) || absl::IsDataLoss(status)) {
-      const bool advised = MessageOf(status).find("restore") != std::string_view::npos;
-      return Error(Code::kDataLoss, "the stored graph is damaged: {}{}", MessageOf(status),
-                   advised ? "" : "; restore a backup into a new store with `mutuals restore`");
-    } else {
+    } else if (!shared_ || !absl::IsAborted(status)) {
       return status;
     }
   }
@@ -252,7 +244,7 @@ void Committer::NoteStoreHealth(const absl::Status& status) {
   if (status.ok()) {
     spdlog::info("the store is back");
   } else if (status.code() != outage_.code()) {
-    spdlog::warn("out of step with the store, and retrying: {}", MessageOf(status));
+    spdlog::warn("cannot follow the store, and will keep trying: {}", MessageOf(status));
   }
   const std::lock_guard lock(mutex_);
   outage_ = status;

@@ -37,6 +37,8 @@ class Committer {
   absl::Status failure() const;
   // The memory that is held only for reads of old revisions.
   size_t retained_bytes() const { return follower_.retained_bytes(); }
+  // The View::version() of the oldest of them.
+  uint64_t oldest_version() const { return follower_.oldest_version(); }
 
  private:
   void Run();

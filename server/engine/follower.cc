@@ -2,6 +2,7 @@
 
 #include "server/engine/snapshot.h"
 #include "server/store/blob.h"
+#include "server/store/errors.h"
 
 namespace mutuals::engine {
 namespace {
@@ -36,19 +37,35 @@ Follower::Follower(const Options& options, store::Store* store, Board& board,
 
 absl::Status Follower::CatchUp() {
   relay_.Wait();
-  if (!machine_) {
-    RETURN_IF_ERROR(Load());
-    logged_ = machine_->position();
-  }
-  const Clock::time_point began = Clock::now();
-  if (store_ != nullptr) {
-    const auto tip = store_->ReadLog(logged_.sequence, [this](auto blob) { return Replay(blob); });
-    if (absl::Status status = tip.ok() ? CheckTip(*tip) : tip.status(); !status.ok()) {
-      return HandleFailure(status);
+  if (absl::Status status = machine_ ? ReadLog() : Recover(); !status.ok())
+    return HandleFailure(status);
+  Post();
+  return absl::OkStatus();
+}
+
+absl::Status Follower::Recover() {
+  absl::Status status = Load();
+  if (status.ok()) {
+    const store::Position snapshot = logged_ = machine_->position();
+    status = ReadLog();
+    // A replica may have trimmed the log meanwhile, but then the next snapshot is a later one.
+    const bool again = stranded_snapshot_ == snapshot;
+    stranded_snapshot_ = absl::IsAborted(status) ? std::optional(snapshot) : std::nullopt;
+    if (stranded_snapshot_ && (again || !store_->shared())) {
+      status = Error(Code::kDataLoss, "the store is damaged: {}", MessageOf(status));
     }
   }
+  return store::WithRemedy(status);
+}
+
+absl::Status Follower::ReadLog() {
+  const Clock::time_point began = Clock::now();
+  if (store_ != nullptr) {
+    ASSIGN_OR_RETURN(const store::Position tip,
+                     store_->ReadLog(logged_.sequence, [this](auto blob) { return Replay(blob); }));
+    RETURN_IF_ERROR(CheckTip(tip));
+  }
   last_contact_ = began;
-  Post();
   return absl::OkStatus();
 }
 
@@ -189,6 +206,7 @@ void Follower::Post() {
 void Follower::Reclaim() {
   machine_->graph().Reclaim();
   retained_bytes_ = machine_->graph().retained_bytes();
+  oldest_version_ = machine_->graph().oldest_version();
   spare_nodes_ = machine_->graph().spare_nodes();
 }
 

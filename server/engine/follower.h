@@ -10,6 +10,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "server/engine/board.h"
@@ -26,7 +27,8 @@ class Follower {
   Follower(const Options& options, store::Store* store, Board& board,
            const std::atomic<bool>& stopping, metrics::Registry& registry);
 
-  // Loads the graph if there is none, and applies the records that it lacks.
+  // Loads the graph if there is none, and applies the records that it lacks. ABORTED means that the
+  // graph has been dropped, and the next call loads it again.
   absl::Status CatchUp();
 
   // Told how many changes of each write had an effect, once `revision` is posted.
@@ -51,11 +53,14 @@ class Follower {
 
   // These are for any thread.
   size_t retained_bytes() const { return retained_bytes_; }
+  uint64_t oldest_version() const { return oldest_version_; }
   size_t spare_nodes() const { return spare_nodes_; }
   Clock::time_point last_contact() const { return last_contact_; }
 
  private:
+  absl::Status Recover();
   absl::Status Load();
+  absl::Status ReadLog();
   absl::Status Replay(std::string_view blob);
   absl::Status CheckTip(const store::Position& tip) const;
   absl::Status HandleFailure(absl::Status status);
@@ -69,6 +74,8 @@ class Follower {
   const std::atomic<bool>& stopping_;
   metrics::Counter& reloads_;
 
+  // The snapshot that the log did not lead on from, if the last attempt to recover found one.
+  std::optional<store::Position> stranded_snapshot_;
   // The last record known to be in the log. The machine is at most one behind.
   store::Position logged_;
   // The relay's while it has a job. Null until the graph is loaded, and while it must be again.
@@ -78,6 +85,7 @@ class Follower {
   size_t unpublished_bytes_ = 0;
 
   std::atomic<size_t> retained_bytes_ = 0;
+  std::atomic<uint64_t> oldest_version_ = 0;
   std::atomic<size_t> spare_nodes_ = graph::kMaxNodes;
   std::atomic<Clock::time_point> last_contact_ = Clock::now();
   Relay relay_{"apply"};

@@ -5,8 +5,10 @@ add_library(mutuals_rpc
   auth.cc
   health.cc
   lane.cc
+  large_messages.cc
   methods.cc
   read_runner.cc
+  reflection.cc
   rpc_metrics.cc
   server.cc
   stream_call.cc

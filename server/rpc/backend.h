@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "server/engine/engine.h"
-#include "server/metrics/shed.h"
 #include "server/rpc/auth.h"
 #include "server/rpc/lane.h"
+#include "server/rpc/large_messages.h"
 #include "server/rpc/methods.h"
 #include "server/rpc/options.h"
 #include "server/rpc/rpc_metrics.h"
@@ -19,7 +19,7 @@ struct Backend {
         engine(graph_engine),
         auth(options.read_tokens, options.write_tokens),
         ranking_metrics(registry),
-        shed_for_bytes(metrics::AddShedCounter(registry, "bytes_in_flight")),
+        large_messages(registry),
         expensive("expensive", Lane::Priority::kBackground, options.threads, options.queue_limit,
                   registry),
         ordinary("ordinary", Lane::Priority::kNormal, options.threads, options.queue_limit,
@@ -30,10 +30,7 @@ struct Backend {
   engine::Engine& engine;
   const Auth auth;
   RankingMetrics ranking_metrics;
-
-  // Of large requests and replies.
-  std::atomic<size_t> bytes_in_flight = 0;
-  metrics::Counter& shed_for_bytes;
+  LargeMessages large_messages;
   std::atomic<engine::Clock::time_point> last_slow_query;
 
   // Work moves only from a lane to one declared before it, so they can be destroyed in order.

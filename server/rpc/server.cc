@@ -1,6 +1,5 @@
 #include "server/rpc/server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -13,6 +12,7 @@
 #include "server/limits.h"
 #include "server/resources.h"
 #include "server/rpc/health.h"
+#include "server/rpc/reflection.h"
 #include "server/rpc/stream_call.h"
 #include "server/rpc/unary_call.h"
 
@@ -45,6 +45,9 @@ void ConfigureTransport(grpc::ServerBuilder& builder) {
           .Resize(kTransportBytes)
           .SetMaxThreads(limits::kStreams + limits::kHealthWatches + kSpareThreads));
   builder.AddChannelArgument<int>(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kCallsPerConnection);
+  // gRPC would inflate a request in full before checking its size, or letting us check its token.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   // By default two servers would share a port in silence, each with its own graph.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Clients may probe an idle connection every ten seconds, and dead ones are dropped.
@@ -74,10 +77,10 @@ class GrpcServer : public Server {
 
   absl::Status Listen() {
     const Options& options = backend_.options;
-    // Unless it is named, the linker drops it.
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    RegisterReflection();
     grpc::ServerBuilder builder;
     ConfigureTransport(builder);
+    BoundReflection(builder);
     int port = 0;
     builder.AddListeningPort(options.address, CredentialsFor(options), &port);
     builder.RegisterService(&service_).RegisterService(health_.get());
@@ -107,7 +110,13 @@ class GrpcServer : public Server {
 
   const std::string& address() const override { return address_; }
 
-  void Tend() override { streams_.CancelStalled(); }
+  void Tend() override {
+    streams_.CancelStalled();
+    backend_.large_messages.CancelStalledReplies(
+        std::chrono::duration<double>(backend_.options.stream_stall_seconds));
+    // The engine does so too, but not while it waits for its store.
+    backend_.engine.board().Settle();
+  }
 
   void Stop(std::chrono::milliseconds grace) override {
     server_->Shutdown(std::chrono::system_clock::now() + grace);

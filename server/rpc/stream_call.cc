@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/limits.h"
+#include "server/metrics/shed.h"
 #include "server/rpc/handlers/stream.h"
 #include "server/rpc/wire.h"
 
@@ -42,8 +43,9 @@ class StreamCalls::Call : public Stream {
   }
 
   engine::StateOr Pin() override {
-    pinned_ = true;
-    return backend_.engine.board().Latest();
+    ASSIGN_OR_RETURN(auto state, backend_.engine.board().Latest());
+    pinned_version_ = state->view->version();
+    return state;
   }
 
   std::future<absl::StatusOr<engine::Receipt>> Submit(engine::Write write) override {
@@ -56,7 +58,7 @@ class StreamCalls::Call : public Stream {
   }
 
   grpc::ServerContext& context() const { return context_; }
-  bool pinned() const { return pinned_; }
+  uint64_t pinned_version() const { return pinned_version_; }
   Clock::duration stalled_for(Clock::time_point now) const {
     return now - std::min(now, waiting_since_.load());
   }
@@ -78,7 +80,7 @@ class StreamCalls::Call : public Stream {
   Backend& backend_;
   grpc::ServerContext& context_;
   RawStream& raw_;
-  std::atomic<bool> pinned_ = false;
+  std::atomic<uint64_t> pinned_version_ = UINT64_MAX;
   std::atomic<Clock::time_point> waiting_since_ = Clock::time_point::max();
 };
 
@@ -119,11 +121,11 @@ void StreamCalls::CancelStalled() {
   const Clock::time_point now = Clock::now();
 
   const std::lock_guard lock(mutex_);
-  // Only the oldest pin is to blame for the memory. Any other gets its turn once that has gone.
-  bool oldest_pin = true;
+  // Only a pin of the oldest version is to blame. Any other gets its turn once that has gone.
+  const uint64_t oldest = backend_.engine.committer().oldest_version();
   open_.remove_if([&](const Call* call) {
     const std::chrono::duration<double> stalled = call->stalled_for(now);
-    const bool costly = call->pinned() && std::exchange(oldest_pin, false) &&
+    const bool costly = call->pinned_version() == oldest &&
                         retained > (stalled > kCostlyStall ? kCostlyBytes : intolerable);
     if (!costly && stalled.count() <= backend_.options.stream_stall_seconds) return false;
     spdlog::warn(

@@ -6,7 +6,6 @@
 #include <array>
 #include <atomic>
 
-#include "server/limits.h"
 #include "server/rpc/read_runner.h"
 #include "server/rpc/wire.h"
 
@@ -16,8 +15,6 @@ namespace {
 using engine::Clock;
 using namespace std::chrono_literals;
 
-// Parsing this much takes about as long as the longest ordinary read.
-constexpr size_t kLargeMessageBytes = 32 << 10;
 // Calls that one queue can take in for one method before its thread gets round to them.
 constexpr int kCallsAwaited = 8;
 constexpr auto kSlowQueryLogInterval = 100ms;
@@ -54,7 +51,7 @@ class UnaryCall {
                               &arrived_);
   }
   ~UnaryCall() {
-    if (reserved_bytes_ > 0) backend_.bytes_in_flight -= reserved_bytes_;
+    if (large_reply_) backend_.large_messages.EndReply(context_);
   }
 
  private:
@@ -85,14 +82,17 @@ class UnaryCall {
           backend_.auth.Check(AuthorizationOf(context_), endpoint_.method.access);
       if (!status.ok()) return Finish(status);
     }
-    if (bytes_.Length() <= kLargeMessageBytes) return Dispatch(/*on_network_thread=*/true);
-    if (!Reserve(bytes_.Length())) return Finish(Overloaded());
+    if (bytes_.Length() <= LargeMessages::kThreshold) return Dispatch(/*on_network_thread=*/true);
+    if (absl::Status status = Hold(bytes_.Length()); !status.ok()) return Finish(status);
     MoveTo(backend_.intake, [this] { Dispatch(/*on_network_thread=*/false); });
   }
 
   void Dispatch(bool on_network_thread) {
     request_ = endpoint_.method.request->New(&arena_);
+    const size_t wire_bytes = bytes_.Length();
     absl::Status status = Parse(bytes_, *request_);
+    // Long strings live outside the arena.
+    if (status.ok()) status = Hold(arena_.SpaceAllocated() + wire_bytes);
     if (status.ok()) {
       const auto* write = std::get_if<Method::WriteSteps>(&endpoint_.method.handler);
       status = write != nullptr ? StartWrite(*write) : StartRead(on_network_thread);
@@ -103,7 +103,7 @@ class UnaryCall {
   absl::Status StartWrite(const Method::WriteSteps& steps) {
     ASSIGN_OR_RETURN(engine::Write write, steps.translate(*request_));
     // Freed here rather than on the engine's thread, which is what limits a bulk load.
-    arena_.Reset();
+    FreeMessages();
     reply_ = endpoint_.method.reply->New(&arena_);
     backend_.engine.committer().Submit(
         {std::move(write), deadline_,
@@ -173,24 +173,27 @@ class UnaryCall {
     return cancelled_.load(std::memory_order_relaxed) ? absl::CancelledError() : absl::OkStatus();
   }
 
-  // Bounds the memory of large messages, wherever they wait: in a queue, or for a slow client.
-  bool Reserve(size_t bytes) {
-    reserved_bytes_ += bytes;
-    if ((backend_.bytes_in_flight += bytes) <= limits::kBytesInFlight) return true;
-    backend_.shed_for_bytes.Add();
-    return false;
+  absl::Status Hold(size_t bytes) {
+    return backend_.large_messages.ResizeRequest(request_bytes_, bytes);
+  }
+
+  // Small ones are left to the destructor, so that the caller does not wait for them.
+  void FreeMessages() {
+    if (arena_.SpaceAllocated() > LargeMessages::kThreshold) arena_.Reset();
+    Hold(0).IgnoreError();
   }
 
   // Nothing may touch the call afterwards, except on its own network thread.
   void Finish(absl::Status status) {
     if (status.ok()) status = Serialize(*reply_, bytes_);
-    if (status.ok() && bytes_.Length() > kLargeMessageBytes && !Reserve(bytes_.Length())) {
-      status = Overloaded();
+    if (status.ok() && bytes_.Length() > LargeMessages::kThreshold) {
+      status = backend_.large_messages.BeginReply(context_, bytes_.Length());
+      large_reply_ = status.ok();
     }
     const Clock::time_point now = Clock::now();
     endpoint_.metrics.Handled(status.code(), now - began_);
     LogIfSlow(status, now);
-    if (arena_.SpaceAllocated() > kLargeMessageBytes) arena_.Reset();
+    FreeMessages();
     if (status.ok()) return responder_.Finish(bytes_, grpc::Status::OK, &sent_);
     bytes_.Clear();
     responder_.FinishWithError(ToGrpc(status), &sent_);
@@ -236,7 +239,8 @@ class UnaryCall {
 
   // The request, and later the reply.
   grpc::ByteBuffer bytes_;
-  size_t reserved_bytes_ = 0;
+  size_t request_bytes_ = 0;
+  bool large_reply_ = false;
   // Enough for a page of ten suggestions.
   alignas(8) std::array<char, 3072> first_block_;
   google::protobuf::Arena arena_{ArenaOptions()};

@@ -15,20 +15,32 @@ namespace {
 
 namespace protobuf = google::protobuf;
 
-// No valid request has this many fields at its top level. Millions of empty ones would fit in a
-// request, and take twenty times its size once parsed, so large requests are counted first.
-constexpr size_t kMaxTopLevelFields = 2 * limits::kChangesPerWrite;
-constexpr size_t kUncountedBytes = 1 << 20;
+// Counts the values up to the input's limit, stopping once there are too many.
+void CountValues(const protobuf::Descriptor& type, protobuf::io::CodedInputStream& input,
+                 size_t& count) {
+  using Format = protobuf::internal::WireFormatLite;
+  for (uint32_t tag = input.ReadTag(); tag != 0 && ++count <= limits::kRequestValues;
+       tag = input.ReadTag()) {
+    const protobuf::FieldDescriptor* field = type.FindFieldByNumber(Format::GetTagFieldNumber(tag));
+    if (field != nullptr && field->message_type() != nullptr &&
+        Format::GetTagWireType(tag) == Format::WIRETYPE_LENGTH_DELIMITED) {
+      const auto outer = input.ReadLengthAndPushLimit();
+      CountValues(*field->message_type(), input, count);
+      input.PopLimit(outer);
+    } else if (!Format::SkipField(&input, tag)) {
+      return;
+    }
+  }
+}
 
-bool HasTooManyFields(grpc::ByteBuffer& bytes) {
+bool HasTooManyValues(grpc::ByteBuffer& bytes, const protobuf::Descriptor& type) {
+  // Each takes at least two bytes.
+  if (bytes.Length() <= 2 * limits::kRequestValues) return false;
   grpc::ProtoBufferReader reader(&bytes);
   protobuf::io::CodedInputStream input(&reader);
-  size_t fields = 0;
-  while (fields <= kMaxTopLevelFields &&
-         protobuf::internal::WireFormatLite::SkipField(&input, input.ReadTag())) {
-    ++fields;
-  }
-  return fields > kMaxTopLevelFields;
+  size_t count = 0;
+  CountValues(type, input, count);
+  return count > limits::kRequestValues;
 }
 
 // A failed parse leaves behind what it had read, the string that stopped it included.
@@ -58,9 +70,9 @@ std::optional<std::string> FindInvalidText(const protobuf::Message& message) {
 
 absl::Status Parse(grpc::ByteBuffer& bytes, protobuf::Message& request) {
   if (!bytes.Valid()) return Invalid("the call has no request");
-  if (bytes.Length() > kUncountedBytes && HasTooManyFields(bytes)) {
-    return Invalid("the request has over {} items; the limit is {}, or {} in a batch",
-                   kMaxTopLevelFields, limits::kChangesPerWrite, limits::kRequestsPerBatch);
+  if (HasTooManyValues(bytes, *request.GetDescriptor())) {
+    return Invalid("the request has more than {} ids and other values; split it",
+                   limits::kRequestValues);
   }
   const bool parsed = [&] {
     grpc::ProtoBufferReader reader(&bytes);

@@ -18,6 +18,15 @@ inline absl::Status ForeignPositionError() {
   return Error(Code::kAborted, "the snapshot's position is not in the store's log");
 }
 
+// Adds what to do to a report of damage, once.
+inline absl::Status WithRemedy(absl::Status status) {
+  constexpr const char* kAdvised = "mutuals/advised";
+  if (!absl::IsDataLoss(status) || status.GetPayload(kAdvised)) return status;
+  status = Error(Code::kDataLoss, "{}; restore a backup into a new store", MessageOf(status));
+  status.SetPayload(kAdvised, absl::Cord());
+  return status;
+}
+
 inline absl::Status NewerFormatError(std::string_view what, uint64_t found, uint64_t known) {
   return Error(Code::kFailedPrecondition,
                "{} has format {}, and this version reads up to {}; run a newer Mutuals", what,

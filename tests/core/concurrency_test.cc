@@ -21,15 +21,17 @@ void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes,
 
   std::mutex mutex;
   auto latest = std::make_shared<const Version>(Version{twins.view, twins.model});
+  const auto take_latest = [&] {
+    const std::lock_guard lock(mutex);
+    return latest;
+  };
   std::atomic<int> checks_left = checks;
   std::vector<std::jthread> readers;
   for (uint64_t seed = 2; seed < 5; ++seed) {
     readers.emplace_back([&, seed] {
       Dice own_dice(seed, id_count);
       while (checks_left-- > 0) {
-        std::unique_lock lock(mutex);
-        const std::shared_ptr<const Version> version = latest;
-        lock.unlock();
+        const std::shared_ptr<const Version> version = take_latest();
         for (int i = 0; i < 10; ++i) {
           const Request request = own_dice.AnyRequest();
           EXPECT_EQ(Suggest(*version->view, request), version->model.Suggest(request));

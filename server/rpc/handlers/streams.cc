@@ -17,11 +17,14 @@ engine::StateOr ReceiveAndPin(Stream& stream, google::protobuf::Message& request
   return stream.Pin();
 }
 
-absl::StatusOr<std::optional<engine::Write>> ReceiveWrite(Stream& stream,
-                                                          v1::ImportEdgesRequest& request) {
+// False at the end of the stream.
+absl::StatusOr<bool> ImportNext(Stream& stream, v1::ImportEdgesRequest& request,
+                                engine::Receipt& receipt) {
   ASSIGN_OR_RETURN(const bool received, stream.Receive(request));
-  if (!received) return std::nullopt;
-  return ToWrite(request);
+  if (!received) return false;
+  ASSIGN_OR_RETURN(engine::Write write, ToWrite(request));
+  ASSIGN_OR_RETURN(receipt, stream.Submit(std::move(write)).get());
+  return true;
 }
 
 }  // namespace
@@ -31,19 +34,13 @@ absl::Status ImportEdges(Stream& stream) {
   ASSIGN_OR_RETURN(engine::Receipt receipt, stream.Submit({}).get());
   v1::ImportEdgesRequest request;
   v1::ImportEdgesResponse reply;
-  auto next = ReceiveWrite(stream, request);
   for (uint64_t applied = 0;; ++applied) {
-    const auto failed = [&](const absl::Status& status) {
-      return Annotate(fmt::format("message {0} (the {0} before it were applied)", applied), status);
-    };
-    if (!next.ok()) return failed(next.status());
-    if (!next->has_value()) break;
-    // The next message is read while this one commits, but not submitted until it has.
-    auto committed = stream.Submit(**std::move(next));
-    next = ReceiveWrite(stream, request);
-    absl::StatusOr<engine::Receipt> outcome = committed.get();
-    if (!outcome.ok()) return failed(outcome.status());
-    receipt = *std::move(outcome);
+    const absl::StatusOr<bool> more = ImportNext(stream, request, receipt);
+    if (!more.ok()) {
+      return Annotate(fmt::format("message {0} (the {0} before it were applied)", applied),
+                      more.status());
+    }
+    if (!*more) break;
     reply.set_changed_count(reply.changed_count() + receipt.changed_count);
   }
   reply.set_revision(receipt.revision);

@@ -6,6 +6,8 @@
 
 #include "server/store/sqlite/file.h"
 
+#include "server/store/errors.h"
+
 namespace mutuals::store::sqlite {
 namespace {
 
@@ -33,8 +35,7 @@ int WalErrno(sqlite3* connection) {
 }  // namespace
 
 absl::Status DamagedDatabaseError(std::string_view cause) {
-  return Error(Code::kDataLoss,
-               "the database is damaged ({}); restore a backup into an empty directory", cause);
+  return WithRemedy(Error(Code::kDataLoss, "the database is damaged ({})", cause));
 }
 
 uint64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
