@@ -8,6 +8,7 @@ add_library(mutuals_core
   graph/node_set_editor.cc
   graph/popularity.cc
   graph/reserved_array.cc
+  graph/view.cc
   rank/kernels.cc
   rank/learned/kernels.cc
   rank/learned/pool.cc

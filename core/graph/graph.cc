@@ -26,15 +26,18 @@ Graph::~Graph() {
   }
 }
 
-size_t Graph::Apply(std::span<const Change> changes) {
+size_t Graph::Apply(std::span<const Change> changes, std::span<const std::optional<Node>> found) {
   size_t changed = 0;
   std::array<Key, 2 * kPrefetchGroup> keys;
   for (size_t start = 0; start < changes.size(); start += kPrefetchGroup) {
     const auto group = changes.subspan(start, std::min(kPrefetchGroup, changes.size() - start));
-    for (size_t i = 0; i < group.size(); ++i) {
-      keys[2 * i] = {group[i].source, IdTable::Hash(group[i].source)};
-      keys[2 * i + 1] = group[i].names_pair() ? Key{group[i].target, IdTable::Hash(group[i].target)}
-                                              : keys[2 * i];
+    for (size_t i = 0; i < 2 * group.size(); ++i) {
+      Key& key = keys[i];
+      key.id = i % 2 == 0 ? group[i / 2].source : group[i / 2].target;
+      key.node = found.empty() ? std::nullopt : found[2 * start + i];
+      if (key.node) continue;
+      key.hash = IdTable::Hash(key.id);
+      tables_.ids.table()->Prefetch(key.hash);
     }
     Prefetch(std::span(keys).first(2 * group.size()));
     for (size_t i = 0; i < group.size(); ++i) {
@@ -45,14 +48,11 @@ size_t Graph::Apply(std::span<const Change> changes) {
 }
 
 void Graph::Prefetch(std::span<const Key> keys) const {
-  const IdTable& table = *tables_.ids.table();
-  for (const Key& key : keys) table.Prefetch(key.hash);
-
   std::array<std::optional<Node>, 2 * kPrefetchGroup> nodes;
   for (size_t i = 0; i < keys.size(); ++i) {
-    nodes[i] = table.Find(keys[i].hash, [](Node /*likely*/) { return true; });
+    nodes[i] = keys[i].node ? keys[i].node : tables_.ids.table()->Guess(keys[i].hash);
     if (!nodes[i]) continue;
-    tables_.ids.Prefetch(*nodes[i]);
+    if (!keys[i].node) tables_.ids.Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kOutgoing).Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kIncoming).Prefetch(*nodes[i]);
   }
@@ -67,16 +67,15 @@ void Graph::Prefetch(std::span<const Key> keys) const {
   }
 }
 
-bool Graph::ApplyOne(const Change& change, Key source, Key target) {
-  const auto find = [&](Key key) { return tables_.ids.Find(key.id, key.hash); };
+bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target) {
   switch (change.action) {
     case Change::Action::kLink: {
       const Node from = Intern(source);
       return Link(change.relation, from, Intern(target));
     }
     case Change::Action::kUnlink: {
-      const auto from = find(source);
-      const auto to = find(target);
+      const auto from = Find(source);
+      const auto to = Find(target);
       return from && to && Unlink(change.relation, *from, *to);
     }
     case Change::Action::kSetVisibility: {
@@ -86,7 +85,7 @@ bool Graph::ApplyOne(const Change& change, Key source, Key target) {
                                   change.usable_as_mutual.value_or(old.usable_as_mutual)});
     }
     case Change::Action::kDeleteNode: {
-      const auto node = find(source);
+      const auto node = Find(source);
       return node && (In(*node).tag() & kInUse) != 0 && DeleteNode(*node);
     }
   }
@@ -141,8 +140,8 @@ bool Graph::DeleteNode(Node node) {
   return changed;
 }
 
-Node Graph::Intern(Key key) {
-  const auto found = tables_.ids.Find(key.id, key.hash);
+Node Graph::Intern(const Key& key) {
+  const auto found = Find(key);
   // A node that was abandoned but is still in some view keeps its id, and so comes back as itself.
   if (found && (In(*found).tag() & kInUse) != 0) return *found;
   const Node node = found ? *found : tables_.ids.Add(key.id, key.hash);

@@ -34,7 +34,10 @@ class Graph {
   ~Graph();
 
   // Applies `changes` in order and returns how many had an effect. No view sees them yet.
-  size_t Apply(std::span<const Change> changes);
+  //
+  // Another thread may spare this one the lookups: `found` is then View::FindAll of each change's
+  // source and target in turn, from a view of this graph that is still alive.
+  size_t Apply(std::span<const Change> changes, std::span<const std::optional<Node>> found = {});
 
   // Makes all that was applied visible at once.
   std::shared_ptr<const View> Publish();
@@ -55,9 +58,10 @@ class Graph {
  private:
   friend class Loader;
 
-  // An id with its hash, which is worked out early so that its slot can be prefetched.
+  // An id with its node if that is known, or else its hash, so that either can be prefetched.
   struct Key {
     std::string_view id;
+    std::optional<Node> node;
     uint32_t hash;
   };
 
@@ -72,13 +76,16 @@ class Graph {
   };
 
   void Prefetch(std::span<const Key> keys) const;
-  bool ApplyOne(const Change& change, Key source, Key target);
+  bool ApplyOne(const Change& change, const Key& source, const Key& target);
   bool Link(Relation relation, Node source, Node target);
   bool Unlink(Relation relation, Node source, Node target);
   bool SetVisibility(Node node, Visibility visibility);
   bool DeleteNode(Node node);
 
-  Node Intern(Key key);
+  std::optional<Node> Find(const Key& key) const {
+    return key.node ? key.node : tables_.ids.Find(key.id, key.hash);
+  }
+  Node Intern(const Key& key);
   void MarkInUse(Node node, Visibility visibility);
   bool Linked(Relation relation, Node source, Node target) const;
   void CountEdge(Node source, Node target, int delta);

@@ -38,6 +38,10 @@ class IdTable {
     }
   }
 
+  // The node that a Find will most likely return, for prefetching.
+  std::optional<Node> Guess(uint32_t hash) const {
+    return Find(hash, [](Node /*node*/) { return true; });
+  }
   void Prefetch(uint32_t hash) const { __builtin_prefetch(&slots_[hash & mask_]); }
 
   void Insert(uint32_t hash, Node node);

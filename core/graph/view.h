@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -47,11 +48,9 @@ class View {
   Node node_limit() const { return node_limit_; }
 
   // Nothing for an id that has no edge, block, dismissal or visibility setting.
-  std::optional<Node> Find(std::string_view id) const {
-    return id_table_->Find(IdTable::Hash(id), [&](Node node) {
-      return node < node_limit_ && InUse(node) && tables_.ids.Matches(node, id);
-    });
-  }
+  std::optional<Node> Find(std::string_view id) const { return Find(id, IdTable::Hash(id)); }
+  // The same for many ids, several times faster.
+  void FindAll(std::span<const std::string_view> ids, std::span<std::optional<Node>> nodes) const;
 
   bool InUse(Node node) const { return (In(node).tag() & kInUse) != 0; }
   // `node` must be in use.
@@ -86,6 +85,12 @@ class View {
   void PrefetchId(Node node) const { tables_.ids.Prefetch(node); }
 
  private:
+  std::optional<Node> Find(std::string_view id, uint32_t hash) const {
+    return id_table_->Find(hash, [&](Node node) {
+      return node < node_limit_ && InUse(node) && tables_.ids.Matches(node, id);
+    });
+  }
+
   const Tables& tables_;
   const Rows outgoing_;
   const Rows incoming_;

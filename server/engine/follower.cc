@@ -93,10 +93,15 @@ absl::StatusOr<std::shared_ptr<const stored::Record>> Follower::Log(
 }
 
 void Follower::Apply(std::shared_ptr<const stored::Record> record, bool overlap, Applied applied) {
-  auto job = [this, record = std::move(record), applied = std::move(applied)] {
-    // This server made the record, to follow the one before, so the machine cannot refuse it.
-    const auto changed_counts =
-        record->writes().empty() ? std::vector<uint32_t>() : machine_->Apply(*record).value();
+  // This server made the record, to follow the one before, so neither step can refuse it.
+  Changes changes = Changes::Of(*record).value();
+  if (overlap) changes.LookUpIn(board_.Peek());
+  auto job = [this, record = std::move(record), changes = std::move(changes),
+              applied = std::move(applied)]() mutable {
+    const auto changed_counts = record->writes().empty()
+                                    ? std::vector<uint32_t>()
+                                    : machine_->Apply(*record, changes).value();
+    changes = {};
     Post();
     applied(changed_counts, state_->revision);
     Reclaim();
@@ -155,7 +160,8 @@ absl::Status Follower::Replay(std::string_view blob) {
   if (absl::Status status = store::DecodeBlob(blob, replayed_); !status.ok()) {
     return Annotate(fmt::format("record {} of the log", machine_->position().sequence + 1), status);
   }
-  RETURN_IF_ERROR(machine_->Apply(replayed_).status());
+  ASSIGN_OR_RETURN(const Changes changes, Changes::Of(replayed_));
+  RETURN_IF_ERROR(machine_->Apply(replayed_, changes).status());
   logged_ = machine_->position();
   unpublished_bytes_ += blob.size();
   if (unpublished_bytes_ < kReplayBytesPerDraft) return absl::OkStatus();

@@ -7,6 +7,29 @@
 
 namespace mutuals::engine {
 
+absl::StatusOr<Changes> Changes::Of(const stored::Record& record) {
+  Changes changes;
+  size_t count = 0;
+  for (const stored::Write& write : record.writes()) count += write.operations_size();
+  changes.all.reserve(count);
+  for (const stored::Write& write : record.writes()) {
+    RETURN_IF_ERROR(DecodeChanges(write, changes.all));
+  }
+  return changes;
+}
+
+void Changes::LookUpIn(std::shared_ptr<const State> recent) {
+  std::vector<std::string_view> ids;
+  ids.reserve(2 * all.size());
+  for (const graph::Change& change : all) {
+    ids.push_back(change.source);
+    ids.push_back(change.target);
+  }
+  nodes.resize(ids.size());
+  recent->view->FindAll(ids, nodes);
+  looked_up_in = std::move(recent);
+}
+
 Machine::Machine(std::shared_ptr<graph::Graph> graph, Feeds feeds, store::Position position,
                  std::shared_ptr<const TunedModel> model)
     : graph_(std::move(graph)),
@@ -19,19 +42,17 @@ std::unique_ptr<Machine> Machine::Create(graph::Kind kind) {
                                    StartOfNewHistory());
 }
 
-absl::StatusOr<std::vector<uint32_t>> Machine::Apply(const stored::Record& record) {
+absl::StatusOr<std::vector<uint32_t>> Machine::Apply(const stored::Record& record,
+                                                     const Changes& changes) {
   const store::Position next = FromStored(record.position());
   if (next.history != position_.history || next.sequence != position_.sequence + 1 ||
       record.parent_stamp() != position_.stamp) {
     return Error(Code::kAborted, "record {} of the log does not follow record {}", next.sequence,
                  position_.sequence);
   }
-  changes_.clear();
-  for (const stored::Write& write : record.writes())
-    RETURN_IF_ERROR(DecodeChanges(write, changes_));
 
   std::vector<uint32_t> changed_counts;
-  std::span<const graph::Change> rest = changes_;
+  size_t start = 0;
   std::shared_ptr<Feeds> moved;
   for (const stored::Write& write : record.writes()) {
     if (write.has_model()) {
@@ -39,8 +60,11 @@ absl::StatusOr<std::vector<uint32_t>> Machine::Apply(const stored::Record& recor
       changed_counts.push_back(1);
       continue;
     }
-    changed_counts.push_back(graph_->Apply(rest.first(write.operations_size())));
-    rest = rest.subspan(write.operations_size());
+    const size_t count = write.operations_size();
+    std::span<const std::optional<graph::Node>> nodes = changes.nodes;
+    if (!nodes.empty()) nodes = nodes.subspan(2 * start, 2 * count);
+    changed_counts.push_back(graph_->Apply(std::span(changes.all).subspan(start, count), nodes));
+    start += count;
     if (!write.has_feed()) continue;
     if (!moved) feeds_ = moved = std::make_shared<Feeds>(*feeds_);
     MoveFeed(write.feed(), *moved);

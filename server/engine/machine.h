@@ -13,6 +13,19 @@
 
 namespace mutuals::engine {
 
+// A record's changes, ready to apply. They point into it.
+struct Changes {
+  static absl::StatusOr<Changes> Of(const stored::Record& record);
+
+  // Finds their nodes now, on this thread, so that applying them need not.
+  void LookUpIn(std::shared_ptr<const State> recent);
+
+  std::vector<graph::Change> all;
+  std::vector<std::optional<graph::Node>> nodes;
+  // Keeps those nodes' numbers from being reused.
+  std::shared_ptr<const State> looked_up_in;
+};
+
 class Machine {
  public:
   Machine(std::shared_ptr<graph::Graph> graph, Feeds feeds, store::Position position,
@@ -23,7 +36,7 @@ class Machine {
 
   // Returns how many changes of each write had an effect. ABORTED if `record` does not follow
   // position(). After an error nothing has changed.
-  absl::StatusOr<std::vector<uint32_t>> Apply(const stored::Record& record);
+  absl::StatusOr<std::vector<uint32_t>> Apply(const stored::Record& record, const Changes& changes);
 
   // A state that has every record applied so far.
   std::shared_ptr<const State> Publish();
@@ -37,7 +50,6 @@ class Machine {
   std::shared_ptr<const Feeds> feeds_;
   store::Position position_;
   std::shared_ptr<const TunedModel> model_;
-  std::vector<graph::Change> changes_;
 };
 
 void MoveFeed(const stored::Feed& feed, Feeds& feeds);

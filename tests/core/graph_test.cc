@@ -89,6 +89,7 @@ TEST(Graph, NumbersAreReusedOnlyAfterOldViewsEnd) {
   EXPECT_FALSE(twins.view->Find("a"));
 
   old.reset();
+  twins.earlier.reset();
   twins.graph.Reclaim();
   EXPECT_EQ(twins.graph.retained_bytes(), 0U);
   twins.Commit({Add("e", "f")});

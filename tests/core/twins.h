@@ -14,7 +14,16 @@ struct Twins {
   explicit Twins(graph::Kind kind) : graph(kind), model(kind), view(graph.Publish()) {}
 
   void Commit(const std::vector<graph::Change>& changes) {
-    EXPECT_EQ(graph.Apply(changes), model.Apply(changes));
+    // Every other write has its ids looked up beforehand, in a view that is by then out of date.
+    std::vector<std::string_view> ids;
+    if (earlier) {
+      for (const graph::Change& change : changes)
+        ids.insert(ids.end(), {change.source, change.target});
+    }
+    std::vector<std::optional<graph::Node>> found(ids.size());
+    if (earlier) earlier->FindAll(ids, found);
+    EXPECT_EQ(graph.Apply(changes, found), model.Apply(changes));
+    earlier = earlier ? nullptr : view;
     view = graph.Publish();
   }
 
@@ -27,6 +36,7 @@ struct Twins {
   graph::Graph graph;
   Model model;
   std::shared_ptr<const graph::View> view;
+  std::shared_ptr<const graph::View> earlier;
 };
 
 inline graph::Change Add(std::string_view source, std::string_view target,

@@ -47,9 +47,12 @@ class ReplyBudget {
 std::vector<graph::Node> FindExcluded(const v1::SuggestFriendsRequest& request,
                                       const graph::View& view, rank::Meter& meter) {
   meter.Spend(request.exclude_size() * 8 * rank::kLookupWork);
+  const std::vector<std::string_view> ids(request.exclude().begin(), request.exclude().end());
+  std::vector<std::optional<graph::Node>> found(ids.size());
+  view.FindAll(ids, found);
   std::vector<graph::Node> nodes;
-  for (const std::string& id : request.exclude()) {
-    if (const auto node = view.Find(id)) nodes.push_back(*node);
+  for (const std::optional<graph::Node>& node : found) {
+    if (node) nodes.push_back(*node);
   }
   std::ranges::sort(nodes);
   return nodes;
