@@ -207,6 +207,26 @@ TEST_P(LearnedTest, HubsTooWideToWalkStillCountAndAnInterruptionLeavesNoTrace) {
   }
 }
 
+TEST_P(LearnedTest, AFamousCandidateIsProbedForTheSameSums) {
+  const std::vector<std::string> fans = Numbered("fan", 300);
+  const auto describe = [&](size_t fan_count) {
+    Twins twins(GetParam());
+    twins.Commit({Add("x", "z"), Add("z", "star"), Add("z", "w"), Add("w", "star"), Add("z", "v")});
+    for (size_t i = 0; i < fan_count; ++i) twins.Commit({Add(fans[i], "star")});
+    const graph::View& view = *twins.view;
+    EXPECT_EQ(static_cast<bool>(view.In(*view.Find("star")).bitmap()), fan_count > 0);
+    rank::Scratch scratch;
+    rank::Meter meter;
+    const learned::Pool pool =
+        learned::DescribePool(rank::Search(view, {view.Find("x")}, scratch, meter));
+    const auto star =
+        std::ranges::find(pool.candidates, *view.Find("star"), &rank::Suggestion::node);
+    const learned::Features& features = pool.features[star - pool.candidates.begin()];
+    return std::vector(features.begin(), features.begin() + learned::kSignalCount);
+  };
+  EXPECT_EQ(describe(fans.size()), describe(0));
+}
+
 TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
   const graph::View& view = *twins_.view;
   rank::Scratch scratch;

@@ -59,30 +59,39 @@ int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen,
   return cut;
 }
 
-HWY_FLATTEN void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
-                            const Signals* signals, Counts* rows) {
+HWY_FLATTEN void SumSignals(const graph::NodeSet& set, const uint16_t* places,
+                            const Signals* signals, Counts& row) {
   const hn::CappedTag<int32_t, kSignalCount> d;
-  for (size_t row = 0; row < sets.size(); ++row) {
-    for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
-      const auto load = [&](graph::Node node)
-                            HWY_ATTR { return hn::Load(d, &signals[places[node]][lane]); };
-      auto sum = hn::Zero(d);
-      sets[row].ForEachRun([&](std::span<const graph::Node> run) HWY_ATTR {
-        if (run.empty()) return;
-        size_t i = 0;
-        for (; i + 4 <= run.size(); i += 4) {
-          sum = hn::Add(sum, hn::Add(hn::Add(load(run[i]), load(run[i + 1])),
-                                     hn::Add(load(run[i + 2]), load(run[i + 3]))));
-        }
-        // A branch on where each list ends would cost more than loading zeros.
+  for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
+    const auto load = [&](size_t place) HWY_ATTR { return hn::Load(d, &signals[place][lane]); };
+    auto sum = hn::Zero(d);
+    set.ForEachRun([&](std::span<const graph::Node> run) HWY_ATTR {
+      if (run.empty()) return;
+      size_t i = 0;
+      for (; i + 4 <= run.size(); i += 4) {
+        sum = hn::Add(sum, hn::Add(hn::Add(load(places[run[i]]), load(places[run[i + 1]])),
+                                   hn::Add(load(places[run[i + 2]]), load(places[run[i + 3]]))));
+      }
+      // A branch on where each list ends would cost more than loading zeros.
 #pragma GCC unroll 3
-        for (size_t step = 0; step < 3; ++step, ++i) {
-          const size_t inside = -size_t{i < run.size()};
-          sum = hn::Add(sum, hn::Load(d, &signals[places[run[i & inside]] & inside][lane]));
-        }
-      });
-      hn::StoreU(sum, d, &rows[row][lane]);
+      for (size_t step = 0; step < 3; ++step, ++i) {
+        const size_t inside = -size_t{i < run.size()};
+        sum = hn::Add(sum, load(places[run[i & inside]] & inside));
+      }
+    });
+    hn::StoreU(sum, d, &row[lane]);
+  }
+}
+
+void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
+                  Counts& row) {
+  const hn::CappedTag<int32_t, kSignalCount> d;
+  for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
+    auto sum = hn::Zero(d);
+    for (size_t i = 1; i < nodes.size(); ++i) {
+      sum = hn::Add(sum, hn::Load(d, &signals[i & -size_t{set.Contains(nodes[i])}][lane]));
     }
+    hn::StoreU(sum, d, &row[lane]);
   }
 }
 
@@ -148,6 +157,7 @@ namespace mutuals::rank::learned {
 HWY_EXPORT(ApplyLaws);
 HWY_EXPORT(ChooseByGrade);
 HWY_EXPORT(SumSignals);
+HWY_EXPORT(ProbeSignals);
 HWY_EXPORT(TakeLogarithms);
 HWY_EXPORT(Predict);
 HWY_EXPORT(CountGreater);
@@ -160,9 +170,14 @@ int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen,
   return HWY_DYNAMIC_DISPATCH(ChooseByGrade)(grades, limit, chosen, count);
 }
 
-void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
-                const Signals* signals, Counts* rows) {
-  HWY_DYNAMIC_DISPATCH(SumSignals)(sets, places, signals, rows);
+void SumSignals(const graph::NodeSet& set, const uint16_t* places, const Signals* signals,
+                Counts& row) {
+  HWY_DYNAMIC_DISPATCH(SumSignals)(set, places, signals, row);
+}
+
+void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
+                  Counts& row) {
+  HWY_DYNAMIC_DISPATCH(ProbeSignals)(set, nodes, signals, row);
 }
 
 void TakeLogarithms(std::span<const Counts> rows, Features* features) {

@@ -61,9 +61,14 @@ int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen,
 // The sums of a candidate's signals, then its other features. None is negative.
 using Counts = std::array<int32_t, kFeatureCount>;
 
-// For each set, sums `signals[places[member]]` into the start of its row. `signals[0]` is zero.
-void SumSignals(std::span<const graph::NodeSet> sets, const uint16_t* places,
-                const Signals* signals, Counts* rows);
+// Writes the sum of `signals[places[member]]` over `set` to the start of `row`. `signals[0]` is
+// zero.
+void SumSignals(const graph::NodeSet& set, const uint16_t* places, const Signals* signals,
+                Counts& row);
+
+// Likewise the sum of `signals[i]` where `set` has `nodes[i]`.
+void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
+                  Counts& row);
 
 // Writes the logarithm of one more than each count.
 void TakeLogarithms(std::span<const Counts> rows, Features* features);

@@ -12,6 +12,8 @@ constexpr size_t kRowsAhead = 32;
 // Looking up a row and applying the laws; taking logarithms and running the network.
 constexpr uint64_t kPlaceWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
+// Testing a bitmap for one node.
+constexpr uint64_t kProbeWork = 2;
 
 // The logarithm of share * degree^(1/2) * mutuals^(1/4), in sixteenths of an octave from one up.
 // These exponents gave the best recall over nine public graphs.
@@ -113,32 +115,38 @@ class Describer {
   size_t ListCandidates(std::span<const Reach::Place> members) {
     search_.exclusions.ForEach([&](Node node) { space_.grades[reach_.places()[node]] = 0; });
     size_t size = 0;
-    uint64_t work = 0;
     for (const Reach::Place place : members) {
       if (space_.grades[place] == 0) continue;
       const Node node = space_.reach.nodes[place];
       const graph::NodeSet followers = view_.In(node);
       followers.Prefetch();
-      work += kCandidateWork + followers.size();
       space_.followers[size] = followers;
       space_.candidates[size++] = {0, followers.size(), node, 0};
     }
-    search_.meter.Spend(work);
     return size;
+  }
+
+  // From whichever side is shorter.
+  void SumOver(const graph::NodeSet& followers, Counts& row) const {
+    const uint64_t probing = reach_.end() * kProbeWork;
+    const bool probes = probing < followers.size() && followers.bitmap();
+    search_.meter.Spend(kCandidateWork + (probes ? probing : followers.size()));
+    if (!probes) return SumSignals(followers, reach_.places(), space_.signals.data(), row);
+    ProbeSignals(followers.bitmap(), std::span(space_.reach.nodes).first(reach_.end()),
+                 space_.signals.data(), row);
   }
 
   // Keeps the candidates that turn out to have enough mutuals, and returns their number.
   size_t CountFeatures(size_t size) {
-    SumSignals(std::span(space_.followers).first(size), reach_.places(), space_.signals.data(),
-               space_.counts.data());
     const bool follows = view_.kind() == graph::Kind::kFollows;
     size_t kept = 0;
     for (size_t i = 0; i < size; ++i) {
-      Suggestion& candidate = space_.candidates[i];
-      candidate.mutual_count = space_.counts[i][kMutualSignal];
-      if (candidate.mutual_count < search_.min_mutuals) continue;
+      Suggestion& candidate = space_.candidates[kept] = space_.candidates[i];
+      Counts& row = space_.counts[kept];
+      SumOver(space_.followers[i], row);
+      candidate.mutual_count = row[kMutualSignal];
       const graph::NodeSet out = follows ? view_.Out(candidate.node) : graph::NodeSet();
-      int32_t* sizes = &space_.counts[i][kSignalCount];
+      int32_t* sizes = &row[kSignalCount];
       static_assert(kFeatureCount == kSignalCount + 8);
       *sizes++ = candidate.followers;
       *sizes++ = candidate.followers - candidate.mutual_count;
@@ -148,9 +156,7 @@ class Describer {
       *sizes++ = reach_.paths();
       *sizes++ = reach_.end();
       *sizes++ = paths_among_friends_;
-      if (kept++ == i) continue;
-      space_.candidates[kept - 1] = candidate;
-      space_.counts[kept - 1] = space_.counts[i];
+      if (candidate.mutual_count >= search_.min_mutuals) ++kept;
     }
     return kept;
   }

@@ -17,7 +17,7 @@ namespace {
 
 // Enough to tell apart scorers whose recall differs by a percent or two.
 constexpr size_t kTestViewers = 10'000;
-constexpr std::chrono::milliseconds kWatchInterval(100);
+constexpr std::chrono::milliseconds kWatchInterval(200);
 
 // Two at once would need twice the memory, and one model would replace the other.
 std::atomic<bool> tuning = false;
