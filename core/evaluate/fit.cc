@@ -13,7 +13,7 @@ constexpr int kInputs = rank::learned::kFeatureCount;
 constexpr int kUnits = rank::learned::kHiddenUnits;
 
 constexpr size_t kLessonsPerStep = 32;
-constexpr size_t kEpochs = 10;
+constexpr size_t kEpochs = 8;
 constexpr size_t kMinSteps = 200;
 // Adam with decoupled weight decay. The rate falls in a straight line to zero.
 constexpr float kRate = 0.02;

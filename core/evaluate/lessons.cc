@@ -7,8 +7,8 @@
 namespace mutuals::evaluate {
 namespace {
 
-// Recall stops rising at about this many, which take 120 MB at most.
-constexpr size_t kLessons = 12'000;
+// Recall stops rising at about this many, which take 240 MB at most.
+constexpr size_t kLessons = 24'000;
 // Bounds the time spent on a graph whose pools seldom hold a hidden edge.
 constexpr size_t kMaxViewers = 60'000;
 constexpr size_t kViewersPerBatch = 1'000;

@@ -163,7 +163,7 @@ TEST_P(LearnedTest, ThreeStepSignalsAreCloseToTheirDefinitions) {
         }
       }
       // A rough logarithm or power is within 0.09 of an octave.
-      EXPECT_NEAR(pool.features[index][learned::kFirstStrangerSignal + 1],
+      EXPECT_NEAR(pool.features[index][learned::kFirstStrangerSignal + 2],
                   std::log2(1 + std::ldexp(walk, learned::kWholeBits)), 0.2);
       compared += walk > 0;
     }

@@ -12,8 +12,6 @@ constexpr size_t kRowsAhead = 32;
 // Looking up a row and applying the laws; taking logarithms and running the network.
 constexpr uint64_t kPlaceWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
-// Testing a bitmap for one node.
-constexpr uint64_t kProbeWork = 2;
 
 // The logarithm of share * degree^(1/2) * mutuals^(1/4), in sixteenths of an octave from one up.
 // These exponents gave the best recall over nine public graphs.
@@ -128,9 +126,8 @@ class Describer {
 
   // From whichever side is shorter.
   void SumOver(const graph::NodeSet& followers, Counts& row) const {
-    const uint64_t probing = reach_.end() * kProbeWork;
-    const bool probes = probing < followers.size() && followers.bitmap();
-    search_.meter.Spend(kCandidateWork + (probes ? probing : followers.size()));
+    const bool probes = reach_.end() < followers.size() && followers.bitmap();
+    search_.meter.Spend(kCandidateWork + (probes ? reach_.end() : followers.size()));
     if (!probes) return SumSignals(followers, reach_.places(), space_.signals.data(), row);
     ProbeSignals(followers.bitmap(), std::span(space_.reach.nodes).first(reach_.end()),
                  space_.signals.data(), row);

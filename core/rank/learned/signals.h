@@ -41,15 +41,18 @@ inline constexpr Law kFriendLaws[] = {
 };
 
 inline constexpr Law kStrangerLaws[] = {
-    {.share = 1},                  // Near the viewer.
-    {.share = 1, .degree = -1},    // A random walk of three steps.
-    {.share = 1, .degree = -0.5},  // Between the two.
-    {.share = 1, .mutuals = 1, .degree = -1},
+    // A random walk of three steps, with none, half or all of the last step's discount.
+    {.share = 1},
+    {.share = 1, .degree = -0.5},
+    {.share = 1, .degree = -1},
+    // The nearest strangers, and any that have few other friends.
     {.share = 2, .degree = -0.5},
-    {.mutuals = 1, .paths = -1},  // The plain count of paths.
+    {.degree = -1, .paths = -1},
+    // Strangers whose circle overlaps x's, by ever stricter measures.
+    {.share = 1, .mutuals = 1, .degree = -1},
+    {.share = 2, .mutuals = 1, .degree = -1.5},
     {.mutuals = 2, .degree = -1, .paths = -1},
     {.mutuals = 3, .degree = -1.5, .following = -1, .paths = -1},
-    {.share = 1, .mutuals = 1, .degree = -1, .following = -0.5},
 };
 
 // The signal that counts mutuals, the first of the strangers', and one that the pool sends itself.
