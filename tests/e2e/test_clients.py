@@ -162,6 +162,14 @@ def test_the_integration_guide(database, server, python_env):
 
         server.add("8-9")
         server.RemoveEdges(edges=edges("2-3"))
+        server.Write(changes=[{"block": edges("1-3")[0]}])
         psql("-f", EXAMPLES / "postgres/repair.sql")
-        wait_until(lambda: holds("1,2 2,3 2,4 2,5 2,7"))
+        wait_until(lambda: holds("1,2 2,3 2,4 2,5 2,7") and holds("", "--blocks"))
     slow.close()
+
+    # As if the database had been restored from a dump, which starts its transaction ids over.
+    server.Write(feed=dict(name="outbox", new_position="999999999:1",
+                           expected_position=server.GetStats().feed_positions["outbox"]))
+    done = subprocess.run([sys.executable, EXAMPLES / "python/mirror.py"], env=environment(env),
+                          capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 1 and "restored" in done.stderr

@@ -37,8 +37,13 @@ def send_batch(database: psycopg2.extensions.connection, mutuals: MutualsService
     call = {"timeout": DEADLINE_SECONDS,
             "metadata": [("authorization", "Bearer " + os.environ.get("MUTUALS_TOKEN", ""))]}
     position = mutuals.GetStats(pb.GetStatsRequest(), **call).feed_positions.get(FEED, "")
+    transaction, row = (position or "0:0").split(":")
     with database, database.cursor() as cursor:
-        cursor.execute(NEXT_ROWS, (position or "0:0").split(":"))
+        cursor.execute("SELECT %s >= pg_snapshot_xmax(pg_current_snapshot())", [transaction])
+        if cursor.fetchone()[0]:
+            raise SystemExit("the feed is ahead of this database, which must have been restored; "
+                             "see 'Mend drift' in the guide")
+        cursor.execute(NEXT_ROWS, [transaction, row])
         rows = cursor.fetchall()
     if not rows:
         return False
