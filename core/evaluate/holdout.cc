@@ -15,7 +15,19 @@ void HideAtRandom(std::span<Role> roles, size_t count, Random& random, Eligible 
   }
 }
 
+double TimeOfNthLatest(const Network& network, size_t n) {
+  std::vector<double> times = network.times;
+  std::ranges::nth_element(times, times.end() - n);
+  return *(times.end() - n);
+}
+
 }  // namespace
+
+bool HasLatestEdges(const Network& network) {
+  const size_t count = std::max<size_t>(network.edges.size() / kFolds, 1);
+  return TimeOfNthLatest(network, (count + 1) / 2) >
+         TimeOfNthLatest(network, std::min(2 * count + 1, network.edges.size()));
+}
 
 std::vector<Role> HideForTest(const Network& network, Random& random) {
   std::vector<Role> roles(network.edges.size(), Role::kVisible);
@@ -24,9 +36,7 @@ std::vector<Role> HideForTest(const Network& network, Random& random) {
     HideAtRandom(roles, count, random, [](size_t /*edge*/) { return true; });
     return roles;
   }
-  std::vector<double> times = network.times;
-  std::ranges::nth_element(times, times.end() - count);
-  const double cut = *(times.end() - count);
+  const double cut = TimeOfNthLatest(network, count);
   for (size_t i = 0; i < roles.size(); ++i) {
     if (network.times[i] <= cut) continue;
     roles[i] = Role::kHidden;

@@ -26,6 +26,9 @@ void KeepSample(std::vector<T>& items, size_t count, Random& random) {
   items.resize(count);
 }
 
+// Whether the times of `network` single out its latest tenth, give or take as many edges again.
+bool HasLatestEdges(const Network& network);
+
 // The roles for a test: the latest edges are hidden if the network has times, else random ones.
 std::vector<Role> HideForTest(const Network& network, Random& random);
 

@@ -55,4 +55,9 @@ std::vector<Lesson> GatherLessons(const Network& network, std::span<const Role> 
   return lessons;
 }
 
+uint64_t EstimateLessonBytes(uint64_t nodes) {
+  return std::min(kLessons, kFolds * nodes) * std::min(rank::learned::kPoolSize, nodes) *
+         (sizeof(rank::learned::Features) + sizeof(float));
+}
+
 }  // namespace mutuals::evaluate

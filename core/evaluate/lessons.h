@@ -21,4 +21,7 @@ struct Lesson {
 std::vector<Lesson> GatherLessons(const Network& network, std::span<const Role> test,
                                   Random& random, Job& job);
 
+// The most that the lessons of a graph with so many nodes take.
+uint64_t EstimateLessonBytes(uint64_t nodes);
+
 }  // namespace mutuals::evaluate

@@ -39,8 +39,9 @@ PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
   std::array<size_t, kBands.size()> band_sizes{};
   for (const Node viewer : viewers) ++band_sizes[BandOf(holdout.view(), viewer)];
   for (size_t i = 0; i < viewers.size(); ++i) {
-    if (outcomes[i].found == 0) continue;
     const double recall = outcomes[i].found / static_cast<double>(outcomes[i].hidden.size());
+    measures.recall_by_viewer.push_back(recall);
+    if (outcomes[i].found == 0) continue;
     const size_t band = BandOf(holdout.view(), viewers[i]);
     measures.recall += recall / count;
     measures.hit_rate += 1 / count;

@@ -28,6 +28,8 @@ struct PageMeasures {
   double query_seconds = 0;
   // Zero for a band with no viewers.
   std::array<double, kBands.size()> recall_by_band{};
+  // In the order of the viewers, for telling a real difference from chance.
+  std::vector<float> recall_by_viewer;
 };
 
 PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,

@@ -1,6 +1,7 @@
 #include "core/evaluate/trial.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/evaluate/fit.h"
 
@@ -42,8 +43,18 @@ void MeasurePairs(const Network& network, const Holdout& holdout, size_t sample,
   }
 }
 
-Scorer Better(const Trial& trial, Scorer holder, Scorer challenger) {
-  return trial.of(challenger).pages.recall > trial.of(holder).pages.recall ? challenger : holder;
+// Whether its gain in recall, viewer by viewer, is more than two standard errors.
+bool ClearlyBeats(const Trial& trial, Scorer challenger, Scorer holder) {
+  const std::vector<float>& ours = trial.of(challenger).pages.recall_by_viewer;
+  const std::vector<float>& theirs = trial.of(holder).pages.recall_by_viewer;
+  double sum = 0;
+  double squares = 0;
+  for (size_t i = 0; i < ours.size(); ++i) {
+    const double gain = ours[i] - theirs[i];
+    sum += gain;
+    squares += gain * gain;
+  }
+  return sum > 2 * std::sqrt(squares);
 }
 
 }  // namespace
@@ -82,6 +93,7 @@ Trial MeanOf(std::span<const Trial> trials) {
       PageMeasures& sum = mean.results[i].pages;
       mean.results[i].auc += weight * auc;
       sum.recall += weight * pages.recall;
+      std::ranges::copy(pages.recall_by_viewer, std::back_inserter(sum.recall_by_viewer));
       sum.hit_rate += weight * pages.hit_rate;
       sum.reciprocal_rank += weight * pages.reciprocal_rank;
       sum.query_seconds += weight * pages.query_seconds;
@@ -97,12 +109,27 @@ Trial MeanOf(std::span<const Trial> trials) {
 
 Scorer BestFormula(const Trial& trial) {
   Scorer best = kDefaultFormula;
-  for (const Scorer formula : rank::kFormulas) best = Better(trial, best, formula);
+  for (const Scorer formula : rank::kFormulas) {
+    if (trial.of(formula).pages.recall > trial.of(best).pages.recall) best = formula;
+  }
   return best;
 }
 
 Scorer BestScorer(const Trial& trial) {
-  return Better(trial, BestFormula(trial), Scorer::kLearned);
+  const Scorer formula = BestFormula(trial);
+  return ClearlyBeats(trial, Scorer::kLearned, formula) ? Scorer::kLearned : formula;
+}
+
+std::optional<Scorer> ClearWinner(const Trial& trial) {
+  const Scorer best = BestScorer(trial);
+  if (best == Scorer::kLearned || ClearlyBeats(trial, best, kDefaultFormula)) return best;
+  return std::nullopt;
+}
+
+uint64_t EstimateTrialBytes(const graph::Counts& counts) {
+  // The plain lists, one graph built from them, and the arrays that it is sorted in.
+  const uint64_t pairs = counts.of(graph::Relation::kEdge) + counts.of(graph::Relation::kBlock);
+  return 28 * pairs + 120 * counts.nodes + EstimateLessonBytes(counts.nodes);
 }
 
 }  // namespace mutuals::evaluate

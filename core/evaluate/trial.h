@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "core/evaluate/measures.h"
 
@@ -50,7 +51,12 @@ Trial MeanOf(std::span<const Trial> trials);
 
 // The formula with the highest recall. A tie goes to the default.
 rank::Scorer BestFormula(const Trial& trial);
-// That formula, unless the learned scorer beats it.
+// That formula, unless the learned scorer beats it by more than chance would.
 rank::Scorer BestScorer(const Trial& trial);
+// That scorer, if it likewise beats the default. Nothing if the trial cannot tell them apart.
+std::optional<rank::Scorer> ClearWinner(const Trial& trial);
+
+// A little above the most memory that copying a graph and running a trial on it take.
+uint64_t EstimateTrialBytes(const graph::Counts& counts);
 
 }  // namespace mutuals::evaluate

@@ -69,6 +69,10 @@ absl::Status Evaluate(CommandLine& line) {
     return Error(Code::kInvalidArgument, "{} has {}, and an evaluation needs at least {}",
                  Printable(path), Counted(network.edges.size(), "edge"), evaluate::kMinEdges);
   }
+  if (!network.times.empty() && !evaluate::HasLatestEdges(network)) {
+    return Error(Code::kInvalidArgument,
+                 "too many edges share one time to tell which came last; leave out --time-column");
+  }
 
   const std::vector<evaluate::Trial> trials = RunTrials(network, options, runs);
   (json ? PrintAsJson : PrintAsText)({network, trials, options.k});

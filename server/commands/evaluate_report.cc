@@ -44,7 +44,8 @@ void PrintScorers(const Evaluation& evaluation, const Trial& mean) {
   const auto spread = [&](double deviation) {
     return evaluation.trials.size() > 1 ? fmt::format(" ±{:.3f}", deviation) : "";
   };
-  const double highest = mean.of(BestScorer(mean)).pages.recall;
+  const double highest =
+      std::max(mean.of(BestFormula(mean)).pages.recall, mean.of(Scorer::kLearned).pages.recall);
   Table table = {
       {"SCORER", fmt::format("RECALL@{}", evaluation.k), "HIT RATE", "MRR", "AUC", "QUERY"}};
   for (const Scorer scorer : rank::kScorers) {
@@ -107,6 +108,10 @@ void PrintAsText(const Evaluation& evaluation) {
   fmt::print("\n");
   PrintBands(evaluation, mean);
 
+  if (!ClearWinner(mean)) {
+    return fmt::print(
+        "\nUse adamic-adar, the default. No other beat it by more than chance would.\n");
+  }
   const Scorer formula = BestFormula(mean);
   if (BestScorer(mean) == formula) return fmt::print("\nUse {}.\n", FlagNameOf(formula));
   fmt::print("\nUse learned, after `mutuals tune`. It found {} {}, the best formula.\n",
@@ -129,7 +134,7 @@ void PrintAsJson(const Evaluation& evaluation) {
     report["scorers"][std::string(NameOf(scorer))] = ScorerAsJson(evaluation.trials, mean, scorer);
   }
   report["best_formula"] = NameOf(BestFormula(mean));
-  report["recommended"] = NameOf(BestScorer(mean));
+  report["recommended"] = NameOf(ClearWinner(mean).value_or(Scorer::kAdamicAdar));
   fmt::print("{}\n", report.dump());
 }
 

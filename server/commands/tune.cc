@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "server/api_scorer.h"
 #include "server/commands/client.h"
 #include "server/commands/commands.h"
 #include "server/commands/evaluate_report.h"
@@ -11,10 +12,9 @@
 namespace mutuals::commands {
 namespace {
 
-// The API lists the scorers in the same order, after its unspecified value.
 std::string NameOf(v1::Scorer scorer) {
   if (scorer == v1::SCORER_UNSPECIFIED || !v1::Scorer_IsValid(scorer)) return "unknown";
-  return FlagNameOf(static_cast<rank::Scorer>(scorer - 1));
+  return FlagNameOf(FromApi(scorer));
 }
 
 void PrintReport(const v1::TuneReport& report) {
@@ -34,7 +34,8 @@ void PrintReport(const v1::TuneReport& report) {
     fmt::print("the model found {} {}.\n", GainOver(highest, formula),
                NameOf(report.best_formula()));
   } else {
-    fmt::print("the model did not beat {}, which takes its place.\n", NameOf(report.chosen()));
+    fmt::print("the model did not clearly beat {}, which takes its place.\n",
+               NameOf(report.chosen()));
   }
   if (report.revision().empty()) {
     fmt::print("This was a dry run, so nothing is installed.\n");

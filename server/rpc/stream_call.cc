@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <future>
+
 #include "server/limits.h"
 #include "server/metrics/shed.h"
 #include "server/rpc/handlers/stream.h"
@@ -48,13 +50,17 @@ class StreamCalls::Call : public Stream {
     return state;
   }
 
-  std::future<absl::StatusOr<engine::Receipt>> Submit(engine::Write write) override {
+  absl::StatusOr<engine::Receipt> Commit(engine::Write write) override {
     const auto outcome = std::make_shared<std::promise<absl::StatusOr<engine::Receipt>>>();
     backend_.engine.committer().Submit({std::move(write), DeadlineOf(context_),
                                         [outcome](const absl::StatusOr<engine::Receipt>& receipt) {
                                           outcome->set_value(receipt);
                                         }});
-    return outcome->get_future();
+    return outcome->get_future().get();
+  }
+
+  uint64_t memory_limit_bytes() const override {
+    return backend_.engine.options().memory_limit_bytes;
   }
 
   grpc::ServerContext& context() const { return context_; }

@@ -9,7 +9,7 @@ from typing import IO
 from postgres import running
 
 from chart import draw_chart
-from support import SCRATCH, TOOLS, Report, all_nodes, command, serving, show
+from support import SCRATCH, TOOLS, Report, all_nodes, command, seconds_of, serving, show
 
 # Each friendship is stored in both directions, beside the weight of its target as a mutual.
 SCHEMA = """
@@ -68,6 +68,18 @@ def measure_live(graphs: list[Path]) -> None:
              f"{geometric_mean(slowdowns):.2f}x; {max(slowdowns):.2f}x")
         show(f"{graph.name}: two threads against one",
              f"{speedup(rank_bench(graph, 'threads')[0]):.2f}x")
+
+
+def measure_learned(graphs: list[Path]) -> None:
+    """The learned scorer against the baseline's Adamic-Adar, and tuning on the largest graph."""
+    for graph in graphs:
+        for row in rank_bench(graph, "learned"):
+            show(f"{graph.name}, {row['viewers']}",
+                 f"{row['us']:.1f} us: {1 / speedup(row):.1f} times the baseline's cost")
+    with serving("--in-memory", graph=graphs[-1]) as server:
+        seconds = seconds_of(lambda: list(server.Tune()))
+        show("tuning, and the peak of memory",
+             f"{seconds:.0f} s, {server.peak_resident_bytes() / 1e6:.0f} MB")
 
 
 def postgres_microseconds(graph: Path) -> float:

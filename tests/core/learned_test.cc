@@ -246,5 +246,16 @@ TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
   }
 }
 
+TEST(Learned, OneNarrowFriendDoesNotSpeakForHundredsOfWideOnes) {
+  Twins twins(graph::Kind::kFriends);
+  const std::vector<std::string> wide = Numbered("wide", 300);
+  twins.Commit(Star("x", wide));
+  twins.Commit(Star("best", wide));
+  for (const std::string& id : wide) twins.Commit(Star(id, Numbered(id + "-", 120)));
+  twins.Commit(Star("narrow", Numbered("stranger", 12)));
+  twins.Commit({Add("x", "narrow")});
+  EXPECT_EQ(Ask(*twins.view, {"x"}).front().id, "best");
+}
+
 }  // namespace
 }  // namespace mutuals::test

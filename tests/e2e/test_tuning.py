@@ -5,12 +5,13 @@ import random
 import pytest
 
 from harness import edge, fails, run, wait_until
+from postgres import running
 
 LEARNED = dict(scorer="SCORER_LEARNED")
 
 
 def two_sides(nodes=400):
-    """Neighbours on a ring, mostly of opposite parity. Formulas do badly on it, and a model well."""
+    """Neighbours on a ring, mostly of opposite parity. Formulas do badly, and a model well."""
     dice = random.Random(1)
     return [(a, (a + step) % nodes) for a in range(nodes) for step in range(1, 30)
             if dice.random() < (0.4 if step % 2 else 0.04)]
@@ -32,7 +33,8 @@ def tune(server, **fields):
 
 
 def answers(server):
-    replies = server.BatchSuggestFriends(requests=[dict(node=str(node), **LEARNED) for node in range(50)])
+    replies = server.BatchSuggestFriends(
+        requests=[dict(node=str(node), **LEARNED) for node in range(50)])
     return [(reply.model, list(reply.suggestions)) for reply in replies.responses]
 
 
@@ -65,6 +67,20 @@ def test_evaluate_refuses_what_it_cannot_measure(tmp_path):
                         (tmp_path / "missing.txt", "No such file")]:
         done = run("evaluate", path)
         assert (done.returncode, done.stdout) == (1, "") and cause in done.stderr
+
+
+def test_evaluate_draws_no_conclusion_from_too_little(tmp_path):
+    path = write_list(tmp_path / "edges.txt", [(a, b, 7) for a, b in two_sides(30)[:40]])
+    assert "No other beat it" in run("evaluate", path, "--columns", "1,2").stdout
+    assert "share one time" in run("evaluate", path, "--columns", "1,2", "--time-column", 3).stderr
+
+
+def test_a_model_reaches_every_replica(serve):
+    with running() as database:
+        first, second = (serve("--postgres", database.url) for _ in range(2))
+        first.add(two_sides())
+        second.GetNode(node="0", min_revision=tune(first).revision)
+        assert answers(second) == answers(first)
 
 
 def test_the_learned_scorer_waits_for_a_tuning_that_is_not_a_dry_run(server):

@@ -168,7 +168,7 @@ class Describer {
 }  // namespace
 
 Pool DescribePool(const Search& search) {
-  if (search.vias.empty() || search.vias.size() > Reach::kMaxVias) {
+  if (search.vias.empty() || !Reach::Suits(search)) {
     return {.complete = search.vias.empty()};
   }
   return Describer(search, ThreadWorkspace()).Run();

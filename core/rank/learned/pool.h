@@ -2,8 +2,8 @@
 //
 // The pool is the best hundred or so by resource allocation, tilted toward the well connected.
 // Candidates that nearly tie go in or stay out together, so no id or node number has a say. A
-// viewer's blocks, dismissals and excluded ids are struck from the pool once it is described, so
-// leaving one node out changes no other's features.
+// viewer's dismissals and excluded ids are struck from the pool once it is described, so they
+// change no other candidate's features. A viewer whom the walk does not suit (reach.h) has no pool.
 //
 // The features are the sums of signals.h over the candidate's followers, and a few sizes. Only a
 // node that may be the viewer's mutual is walked through, at either step.

@@ -33,6 +33,18 @@ uint64_t WidthLimit(const Search& search) {
 
 }  // namespace
 
+bool Reach::Suits(const Search& search) {
+  if (search.vias.size() > kMaxVias) return false;
+  if (search.paths <= kMaxPaths) return true;
+  const uint64_t width_limit = WidthLimit(search);
+  int64_t balance = 0;
+  for (const Via& via : search.vias) {
+    const int64_t weight = (uint32_t{1} << kWholeBits) / via.degree;
+    balance += via.out.size() < width_limit ? weight : -weight;
+  }
+  return balance >= 0;
+}
+
 Reach::Reach(const Search& search, Memory& memory)
     : search_(search),
       memory_(memory),

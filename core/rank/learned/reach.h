@@ -44,7 +44,11 @@ class Reach {
     std::array<Arrivals, kMaxPlaces> arrivals;
   };
 
-  // `search` has at most kMaxVias vias.
+  // Whether a walk would speak for the viewer: the vias are not too many, and those that it has
+  // room for carry at least half of their weight by resource allocation.
+  static bool Suits(const Search& search);
+
+  // `search` is one that it suits.
   Reach(const Search& search, Memory& memory);
   Reach(const Reach&) = delete;
   Reach& operator=(const Reach&) = delete;

@@ -1,7 +1,6 @@
 // What a streaming RPC is written against. It has a thread to itself, and may block.
 #pragma once
 
-#include <future>
 #include <memory>
 
 #include "server/engine/board.h"
@@ -23,7 +22,9 @@ class Stream {
 
   // The latest state. From now on the stream is cancelled if that becomes costly to keep.
   virtual engine::StateOr Pin() = 0;
-  virtual std::future<absl::StatusOr<engine::Receipt>> Submit(engine::Write write) = 0;
+  virtual absl::StatusOr<engine::Receipt> Commit(engine::Write write) = 0;
+
+  virtual uint64_t memory_limit_bytes() const = 0;
 };
 
 }  // namespace mutuals::rpc

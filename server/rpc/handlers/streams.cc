@@ -23,7 +23,7 @@ absl::StatusOr<bool> ImportNext(Stream& stream, v1::ImportEdgesRequest& request,
   ASSIGN_OR_RETURN(const bool received, stream.Receive(request));
   if (!received) return false;
   ASSIGN_OR_RETURN(engine::Write write, ToWrite(request));
-  ASSIGN_OR_RETURN(receipt, stream.Submit(std::move(write)).get());
+  ASSIGN_OR_RETURN(receipt, stream.Commit(std::move(write)));
   return true;
 }
 
@@ -31,7 +31,7 @@ absl::StatusOr<bool> ImportNext(Stream& stream, v1::ImportEdgesRequest& request,
 
 absl::Status ImportEdges(Stream& stream) {
   // An empty write gives an empty stream its revision, and fails early if writes cannot be taken.
-  ASSIGN_OR_RETURN(engine::Receipt receipt, stream.Submit({}).get());
+  ASSIGN_OR_RETURN(engine::Receipt receipt, stream.Commit({}));
   v1::ImportEdgesRequest request;
   v1::ImportEdgesResponse reply;
   for (uint64_t applied = 0;; ++applied) {

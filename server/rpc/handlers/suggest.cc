@@ -7,6 +7,7 @@
 
 #include "core/rank/learned/suggest.h"
 #include "core/rank/pair.h"
+#include "server/api_scorer.h"
 #include "server/engine/tuned_model.h"
 #include "server/limits.h"
 #include "server/rpc/handlers/handlers.h"
@@ -19,12 +20,6 @@ constexpr uint64_t kTypicalWork = 10'000;
 // Less than the encoding adds to each suggestion, and to each named mutual.
 constexpr size_t kSuggestionOverhead = 6;
 constexpr size_t kMutualOverhead = 2;
-
-rank::Scorer ToScorer(v1::Scorer scorer) {
-  // The API lists the scorers in the same order, after its unspecified value.
-  return scorer == v1::SCORER_UNSPECIFIED ? rank::Scorer::kAdamicAdar
-                                          : static_cast<rank::Scorer>(scorer - 1);
-}
 
 absl::Status CheckScorerIsReady(const v1::SuggestFriendsRequest& request,
                                 const engine::State& state) {
@@ -78,7 +73,7 @@ RankingMetrics::Sample SuggestOne(const v1::SuggestFriendsRequest& request,
   const std::vector<graph::Node> excluded = FindExcluded(request, view, worker.meter);
   const rank::Query query = {
       .viewer = view.Find(request.node()),
-      .scorer = ToScorer(request.scorer()),
+      .scorer = FromApi(request.scorer()),
       .limit = request.limit() == 0 ? limits::kDefaultSuggestions : request.limit(),
       .min_mutuals = request.min_mutuals(),
       .exclude = excluded,

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/evaluate/trial.h"
+#include "server/api_scorer.h"
 #include "server/engine/tuned_model.h"
 #include "server/resources.h"
 #include "server/rpc/handlers/handlers.h"
@@ -22,9 +23,12 @@ constexpr std::chrono::milliseconds kWatchInterval(200);
 // Two at once would need twice the memory, and one model would replace the other.
 std::atomic<bool> tuning = false;
 
-// A write that says it will grow the graph is refused past the memory limit. This one is empty.
-absl::Status CheckMemory(Stream& stream) {
-  return Annotate("cannot tune", stream.Submit({.grows = true}).get().status());
+// Tuning gives way a twentieth short of the limit, so that it is never why a write is refused.
+absl::Status CheckMemory(const Stream& stream, uint64_t more_bytes) {
+  const uint64_t needed = (MemoryInUse().resident_bytes + more_bytes) / 19 * 20;
+  if (needed <= stream.memory_limit_bytes()) return absl::OkStatus();
+  return Error(Code::kResourceExhausted,
+               "cannot tune: that needs a --memory-limit of {} MiB or more", (needed >> 20) + 1);
 }
 
 absl::StatusOr<evaluate::Network> CopyGraph(Stream& stream) {
@@ -33,7 +37,7 @@ absl::StatusOr<evaluate::Network> CopyGraph(Stream& stream) {
     return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
                  evaluate::kMinEdges);
   }
-  RETURN_IF_ERROR(CheckMemory(stream));
+  RETURN_IF_ERROR(CheckMemory(stream, evaluate::EstimateTrialBytes(state->view->counts())));
   return evaluate::Network::CopyOf(*state->view);
 }
 
@@ -46,16 +50,11 @@ absl::StatusOr<evaluate::Trial> RunWatched(uint64_t seed, Stream& stream, v1::Tu
   });
   const absl::Cleanup stop = [&] { job.Stop(); };
   do {
-    RETURN_IF_ERROR(CheckMemory(stream));
+    RETURN_IF_ERROR(CheckMemory(stream, 0));
     reply.set_query_count(job.queries());
     RETURN_IF_ERROR(stream.Send(reply));
   } while (trial.wait_for(kWatchInterval) != std::future_status::ready);
   return trial.get();
-}
-
-// The API lists the scorers in the same order, after its unspecified value.
-v1::Scorer ToApi(rank::Scorer scorer) {
-  return static_cast<v1::Scorer>(static_cast<int>(scorer) + 1);
 }
 
 void Describe(const evaluate::Trial& trial, v1::TuneReport& report) {
@@ -87,7 +86,7 @@ absl::Status Tune(Stream& stream) {
   if (!request.dry_run()) {
     engine::Write write;
     write.InstallModel(model);
-    ASSIGN_OR_RETURN(const engine::Receipt receipt, stream.Submit(std::move(write)).get());
+    ASSIGN_OR_RETURN(const engine::Receipt receipt, stream.Commit(std::move(write)));
     report.set_revision(receipt.revision);
   }
   return stream.Send(reply);
