@@ -55,6 +55,16 @@ bool ParseBytes(std::string text, uint64_t& bytes) {
   return absl::SimpleAtoi(text, &bytes);
 }
 
+// Names only the first, and only up to any punctuation: a stray URL or value may hold a password.
+absl::Status UnexpectedArguments(std::vector<std::string> arguments) {
+  std::erase(arguments, "--");
+  const std::string first = arguments.empty() ? "--" : arguments.front();
+  const auto end =
+      std::ranges::find_if(first, [](char c) { return c != '-' && absl::ascii_ispunct(c); });
+  return UsageError("the argument {}{} was not expected", std::string(first.begin(), end),
+                    end == first.end() ? "" : "...");
+}
+
 }  // namespace
 
 absl::Status AsUsageError(absl::Status status) {
@@ -226,6 +236,8 @@ absl::Status CommandLine::Parse() {
     fmt::print("{}", parser_->app.help());
     parser_->printed_help = true;
     return absl::CancelledError("printed help");
+  } catch (const CLI::ExtrasError&) {
+    return UnexpectedArguments(parser_->app.remaining());
   } catch (const CLI::ParseError& error) {
     return UsageError("{}", error.what());
   }

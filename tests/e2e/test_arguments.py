@@ -29,6 +29,19 @@ def test_every_command_has_help(command):
     assert max(map(len, done.stdout.splitlines())) <= 100
 
 
+@pytest.mark.parametrize("words", [
+    ["postgresql://me:secret@127.0.0.1/db"],
+    ["--postgresql", "postgresql://me:secret@127.0.0.1/db"],
+    ["--postgresql=postgresql://me:secret@127.0.0.1/db"],
+    ["--password", "secret"],
+    ["host=127.0.0.1", "password=secret"],
+])
+def test_unexpected_arguments_give_away_no_password(words):
+    done = run("serve", *words)
+    assert_one_line(done, 2, "not expected")
+    assert "secret" not in done.stderr
+
+
 @pytest.mark.parametrize("words, fragment", [
     (["add", "a"], "B"),
     (["add", "a", "b", "c"], "not expected"),

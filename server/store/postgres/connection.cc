@@ -108,9 +108,9 @@ absl::Status Connection::Open() {
   connection_ = PQconnectdbParams(keywords.data(), values.data(), /*expand_dbname=*/1);
   if (PQstatus(connection_) != CONNECTION_OK || PQsetnonblocking(connection_, 1) != 0 ||
       !PQenterPipelineMode(connection_)) {
-    absl::Status lost = Lost();
+    const std::string cause = OneLine(PQerrorMessage(connection_));
     Close();
-    return lost;
+    return Error(Code::kUnavailable, "cannot connect to PostgreSQL: {}", cause);
   }
   standby_wait_cancelled_ = false;
   PQsetNoticeReceiver(connection_, NoteCancelledWait, &standby_wait_cancelled_);

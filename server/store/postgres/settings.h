@@ -25,7 +25,8 @@ struct Settings {
   std::chrono::milliseconds trim_lag{2'000};
 };
 
-// INVALID_ARGUMENT, quoting no part of `url`, if it is malformed.
+// INVALID_ARGUMENT, quoting no part of `url`, if it is malformed; or naming the option, if one is
+// invalid. Contacts no server.
 absl::Status CheckUrl(const std::string& url);
 
 }  // namespace mutuals::store::postgres

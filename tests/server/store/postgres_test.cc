@@ -215,10 +215,19 @@ TEST(PostgresUrl, IsRefusedWithoutQuotingThePassword) {
   for (const char* url : {"postgresql://user:secret%zz@localhost/db", "user:secret@localhost/db",
                           "postgresql://user:secret/x@localhost/db", "postgresql://user:secret",
                           "postgresql://user:x@secret@localhost/db", "password='secret",
-                          "postgresql://user:12/secret@localhost", "postgresql://u:secret@[::1"}) {
+                          "postgresql://user:12/secret@localhost", "postgresql://u:secret@[::1",
+                          "postgresql://u@localhost/db&password=secret",
+                          "hostaddr=127.0.0.1;port=1;Password=secret"}) {
     const absl::Status status = OpenPostgres(url).status();
     EXPECT_THAT(status, Fails(Code::kInvalidArgument, "malformed")) << url;
     EXPECT_THAT(status.ToString(), testing::Not(testing::HasSubstr("secret")));
+  }
+}
+
+TEST(PostgresUrl, IsRefusedForAnInvalidOption) {
+  for (const std::string option : {"sslmode", "target_session_attrs", "connect_timeout"}) {
+    EXPECT_THAT(postgres::CheckUrl("host=127.0.0.1 " + option + "=bogus"),
+                Fails(Code::kInvalidArgument, option));
   }
 }
 
@@ -235,6 +244,7 @@ TEST(PostgresUrl, ToAnAbsentServerFailsOnUse) {
   const auto store = OpenPostgres("password=secret host=" + empty.path().string()).value();
   const absl::Status status = Append(*store, "a");
   EXPECT_THAT(status, Fails(Code::kUnavailable, empty.path().string()));
+  EXPECT_THAT(status, Fails(Code::kUnavailable, "cannot connect to PostgreSQL"));
   EXPECT_THAT(status.ToString(), testing::Not(testing::HasSubstr("secret")));
 }
 
