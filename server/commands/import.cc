@@ -18,15 +18,17 @@ void PrintSummary(edgelist::Relation relation, const edgelist::ReadSummary& read
   if (json) {
     std::string layout;
     edgelist::AppendJsonString(read.layout, layout);
-    fmt::print(R"({{"relation":"{}","added":{},"repeats":{},"self_loops":{},"read_as":{}}}{})",
-               noun, added, repeats, read.self_loops, layout, '\n');
+    fmt::print(
+        R"({{"relation":"{}","added":{},"repeats":{},"self_loops":{},"comment_lines":{},"read_as":{}}}{})",
+        noun, added, repeats, read.self_loops, read.comment_lines, layout, '\n');
     return;
   }
   const auto number = [](uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); };
   PrintTable({{"Read as", read.layout},
               {fmt::format("Added {}", noun), number(added)},
               {"Repeats or already present", number(repeats)},
-              {"Self-loops skipped", number(read.self_loops)}});
+              {"Self-loops skipped", number(read.self_loops)},
+              {"Comment lines skipped", number(read.comment_lines)}});
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ using edgelist::Relation;
 using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedOutputStream;
 
+// Writes the wire format by hand, straight from the reader's buffer. The generated classes would
+// build a message and two strings for every pair, only to serialize them at once.
 class RequestEncoder {
  public:
   explicit RequestEncoder(Relation relation) : relation_(relation) {}

@@ -16,10 +16,14 @@ constexpr LazyRE2 kPlainNumber = {R"([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)"};
 constexpr LazyRE2 kLocalNumber = {R"([-+]?\d{1,3}([,. \x{A0}\x{202F}]\d{3})+([.,]\d+)?|-?\d+,\d+)"};
 constexpr LazyRE2 kDate = {
     R"((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d? \pL{3,9} \d{4})([T ].*)?)"};
-constexpr LazyRE2 kMissing = {R"((?i)|-|null|\\N|nan|n/a|<na>|-?inf(inity)?|#[a-z/0]+[!?]|#n/a)"};
+constexpr LazyRE2 kMissing = {
+    R"((?i)|-|null|none|nil|undefined|\\N|nan|n/?a|<na>|-?inf(inity)?|#[a-z/0]+[!?]|#n/a)"};
 // Three points would make an IPv4 address.
 constexpr LazyRE2 kReformatted = {R"(\d+\.0+|\d(\.\d+)?[eE]\+\d+|[1-9]\d{0,2}(\.\d{3}){1,2}|)"
                                   R"([1-9]\d{0,2}([, \x{A0}\x{202F}]\d{3})+|[０-９]+)"};
+// Left by another notation: (1, 2), ('a', 'b'), ="007".
+constexpr LazyRE2 kWrapped = {R"([(\[][^)\]]*|'.+'|=".*")"};
+constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr LazyRE2 kTotal = {R"((?i)(grand )?totals?:?)"};
 
 bool Matches(std::string_view cell, const LazyRE2& pattern) {
@@ -51,6 +55,20 @@ Shape ShapeOf(std::string_view cell) {
 bool IsPlainNumber(std::string_view cell) { return Matches(cell, kPlainNumber); }
 
 std::optional<std::string_view> SignOfDamage(std::string_view cell) {
+  if (cell.empty()) return std::nullopt;
+  if (cell.starts_with(kNoBreakSpace) || cell.ends_with(kNoBreakSpace)) {
+    return "one with a stray no-break space";
+  }
+  if (cell.ends_with(':') && cell.find(':') == cell.size() - 1) {
+    return "one with its delimiter attached (see --delimiter)";
+  }
+  if (absl::ascii_ispunct(cell.front()) && Matches(cell, kWrapped)) {
+    return "one with the brackets or quotes of another notation";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string_view> SignOfDamageAmongCodes(std::string_view cell) {
   if (cell.empty() || IsPlainlyACode(cell)) return std::nullopt;
   if (Matches(cell, kReformatted)) return "a number that a spreadsheet or script has reformatted";
   if (Matches(cell, kMissing)) return "a missing value";

@@ -36,8 +36,16 @@ Shape ShapeOf(std::string_view cell);
 // Digits with an optional sign, fraction and exponent.
 bool IsPlainNumber(std::string_view cell);
 
-// Why `cell` is probably no real id, if its neighbours are numbers or codes.
+// Why `cell` is probably no real id, whatever its neighbours are.
 std::optional<std::string_view> SignOfDamage(std::string_view cell);
+
+// Likewise, given that its neighbours are numbers or codes.
+std::optional<std::string_view> SignOfDamageAmongCodes(std::string_view cell);
+
+// Whether `cell` is how a database or spreadsheet writes a missing value, and hardly a name.
+inline bool IsNullMark(std::string_view cell) {
+  return cell == "NULL" || cell == "\\N" || cell == "#N/A";
+}
 
 // A number as it stands, or an ISO 8601 date or time as Unix seconds (UTC unless it has an offset).
 std::optional<double> ParseTime(std::string_view cell);

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -26,27 +27,31 @@ struct RolePair {
 const RolePair kRolePairs[] = {
     {{"source|src|from|origin"}, {"target|tgt|trg|dst|dest|destination|to"}},
     {{"who"}, {"whom"}},
+    {{"ego"}, {"alter"}},
     {{"start"}, {"end"}},
     {{"1"}, {"2"}},
     {{"a"}, {"b"}},
     {{"friend1"}, {"friend2"}},
-    {{"follower"}, {"followee|followed|following|leader"}},
+    {{"followers?|fans?|subscribers?|followedby"}, {"followee|followed|following|leader"}},
     {{"sender|requester"}, {"receiver|recipient|addressee"}},
-    {{"blocker"}, {"blocked|blockee"}, Relation::kBlock},
-    {{"dismisser"}, {"dismissed"}, Relation::kDismissal},
+    {{"blocker|blockedby"}, {"blocked|blockee"}, Relation::kBlock},
+    {{"dismisser|dismissedby"}, {"dismissed"}, Relation::kDismissal},
 };
-// Tried only if none of the above is there, since user_id may stand beside any of them.
+// These take no column from one of the above, since user_id may stand beside any of them.
 const RolePair kRolePairsWithBareNoun[] = {
-    {{""}, {"friend|contact|target|other|neighbou?r|followee|followed|following|follows"}},
-    {{"follower"}, {""}},
+    {{""}, {"f|friend|contact|target|other|neighbou?r|followee|followed|following|follows"}},
+    {{"follower|fan|subscriber|followedby"}, {""}},
+    {{"blocker|blockedby"}, {""}, Relation::kBlock},
+    {{"dismisser|dismissedby"}, {""}, Relation::kDismissal},
     {{""}, {"blocked"}, Relation::kBlock},
     {{""}, {"dismissed"}, Relation::kDismissal},
 };
 
 // Without a noun beside them these are as likely to be data, or the ends of a period.
-constexpr LazyRE2 kWeakRole = {"|1|2|a|b|start|end"};
+constexpr LazyRE2 kWeakRole = {"|1|2|a|b|f|start|end"};
 constexpr LazyRE2 kNeo4jId = {R"(.*:(START_ID|END_ID)(\(.*\))?)"};
 constexpr LazyRE2 kIdEnding = {R"(.+([_ .-](?i:id|name|email)|[a-z](Id|ID|Name|Email)))"};
+constexpr LazyRE2 kKeyName = {R"(.+([_ .-](?i:id)|[a-z](Id|ID))(\(.*\))?)"};
 constexpr LazyRE2 kAttribute = {
     "|id|index|row|unnamed0|(edge|row)id|year|since|ts|sign|kind|label|status|notes?|remarks?|"
     "comments?|(created|updated)(at|on)?|relation(ship)?|"
@@ -70,22 +75,47 @@ std::optional<std::string> RoleOf(const std::string& name) {
   return role;
 }
 
+bool Is(const std::optional<std::string>& role, const LazyRE2& pattern) {
+  return role && RE2::FullMatch(*role, *pattern);
+}
+
 template <size_t N>
 std::vector<IdColumns> MatchRoles(const std::vector<std::optional<std::string>>& roles,
                                   const RolePair (&pairs)[N]) {
-  const auto has_role = [&](size_t column, const LazyRE2& role) {
-    return roles[column] && RE2::FullMatch(*roles[column], *role);
-  };
   std::vector<IdColumns> found;
   for (const RolePair& pair : pairs) {
     for (size_t source = 0; source < roles.size(); ++source) {
-      if (!has_role(source, pair.source)) continue;
+      if (!Is(roles[source], pair.source)) continue;
       for (size_t target = 0; target < roles.size(); ++target) {
-        if (has_role(target, pair.target)) found.push_back({source, target, pair.relation});
+        if (Is(roles[target], pair.target)) found.push_back({source, target, pair.relation});
       }
     }
   }
   return found;
+}
+
+// In user_id,pal_id,friend_name the familiar pair leaves out a column that is named as a key.
+bool PassesOverKeys(const Names& names, const IdColumns& ids) {
+  const auto is_key = [](const std::string& name) {
+    return RE2::FullMatch(name, *kKeyName) && !IsAttributeName(name);
+  };
+  return std::count_if(names.begin(), names.end(), is_key) >= 2 &&
+         !(is_key(names[ids.source]) && is_key(names[ids.target]));
+}
+
+// Two id columns hold no dates or flags, and hold numbers either both or neither.
+void DropBeliedByValues(std::vector<IdColumns>& found, SampleRows body) {
+  std::map<size_t, std::optional<bool>> judged;  // A column can be in very many pairs.
+  const auto holds_numeric_ids = [&](size_t column) {
+    const auto [entry, is_new] = judged.try_emplace(column);
+    if (is_new && !HoldsDatesOrFlags(body, column))
+      entry->second = UsualShape(body, column) == Shape::kNumber;
+    return entry->second;
+  };
+  std::erase_if(found, [&](const IdColumns& ids) {
+    const std::optional<bool> source = holds_numeric_ids(ids.source);
+    return !source.has_value() || source != holds_numeric_ids(ids.target);
+  });
 }
 
 std::string ListOf(const Names& names) {
@@ -103,13 +133,26 @@ std::vector<IdColumns> FamiliarIdColumns(const Names& names) {
   std::vector<std::optional<std::string>> roles(std::min(names.size(), kMostSearchedColumns));
   for (size_t i = 0; i < roles.size(); ++i) roles[i] = RoleOf(names[i]);
   std::vector<IdColumns> found = MatchRoles(roles, kRolePairs);
-  if (found.empty()) found = MatchRoles(roles, kRolePairsWithBareNoun);
+  for (const IdColumns& ids : found) roles[ids.source] = roles[ids.target] = std::nullopt;
+  for (const IdColumns& ids : MatchRoles(roles, kRolePairsWithBareNoun)) found.push_back(ids);
   if (found.size() > 1) {  // In id,user_id,friend_id the first is the row's own key.
     std::erase_if(found, [&](const IdColumns& columns) {
       return IsAttributeName(names[columns.source]) || IsAttributeName(names[columns.target]);
     });
   }
   return found;
+}
+
+IdColumns Orient(const Names& names, size_t left, size_t right) {
+  const std::optional<std::string> left_role = RoleOf(names[left]);
+  const std::optional<std::string> right_role = RoleOf(names[right]);
+  for (const RolePair& pair : kRolePairs) {
+    if (Is(left_role, pair.source) || Is(right_role, pair.target))
+      return {left, right, pair.relation};
+    if (Is(right_role, pair.source) || Is(left_role, pair.target))
+      return {right, left, pair.relation};
+  }
+  return {left, right};
 }
 
 std::optional<std::string> SharedStem(std::string_view first, std::string_view second) {
@@ -146,12 +189,14 @@ absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column) {
                names.empty() ? "" : ". The columns are " + ListOf(names));
 }
 
-absl::StatusOr<std::optional<IdColumns>> NamedIdColumns(const Names& names,
+absl::StatusOr<std::optional<IdColumns>> NamedIdColumns(const Names& names, SampleRows body,
                                                         const ReadOptions& options) {
   if (options.source_column.empty()) {
-    const std::vector<IdColumns> familiar = FamiliarIdColumns(names);
-    if (familiar.size() > 1) return UnclearColumns(names);
-    return familiar.empty() ? std::nullopt : std::optional(familiar.front());
+    std::vector<IdColumns> familiar = FamiliarIdColumns(names);
+    if (names.size() > 2) DropBeliedByValues(familiar, body);
+    if (familiar.empty()) return std::nullopt;
+    if (familiar.size() > 1 || PassesOverKeys(names, familiar[0])) return UnclearColumns(names);
+    return std::optional(familiar[0]);
   }
   IdColumns columns;
   ASSIGN_OR_RETURN(columns.source, FindColumn(names, options.source_column));

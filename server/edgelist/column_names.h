@@ -9,6 +9,7 @@
 
 #include "server/edgelist/reader.h"
 #include "server/edgelist/relation.h"
+#include "server/edgelist/sample.h"
 #include "server/status.h"
 
 namespace mutuals::edgelist {
@@ -26,6 +27,9 @@ struct IdColumns {
 // :START_ID and :END_ID, node1 and node2.
 std::vector<IdColumns> FamiliarIdColumns(const Names& names);
 
+// Two id columns in the order that either name implies, as subscriber_id does; else as they stand.
+IdColumns Orient(const Names& names, size_t left, size_t right);
+
 // If the names are one word but for a last 1 and 2, or A and B: that word, in lower case.
 std::optional<std::string> SharedStem(std::string_view first, std::string_view second);
 
@@ -41,8 +45,9 @@ bool IsAttributeName(std::string_view name);
 // The column that the user named, or numbered from 1.
 absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column);
 
-// The columns that `options` chooses, else the one familiar pair, else nothing.
-absl::StatusOr<std::optional<IdColumns>> NamedIdColumns(const Names& names,
+// The columns that `options` chooses, else the one familiar pair that `body` bears out, else
+// nothing. Fails if other columns have as good a claim.
+absl::StatusOr<std::optional<IdColumns>> NamedIdColumns(const Names& names, SampleRows body,
                                                         const ReadOptions& options);
 
 // The error for when the id columns cannot be told among `names`.

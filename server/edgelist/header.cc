@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kJudgedColumns = 32;
 // Shorter words are typical of small examples (a, bo, n1), and rare as column names.
 constexpr size_t kShortestUnfamiliarName = 4;
+constexpr size_t kMostRowsOfSmallExample = 10;
 
 bool IsValue(Shape shape) { return shape == Shape::kNumber || shape == Shape::kDate; }
 bool IsText(Shape shape) { return shape == Shape::kWord || shape == Shape::kCode; }
@@ -34,7 +35,7 @@ bool ComeAgain(std::string_view source, std::string_view target, SampleRows rows
 SampleRows Below(const Sample& sample, size_t index) {
   const auto first = sample.rows.begin() + index + 1;
   return {first, std::find_if(first, sample.rows.end(), [&](const SampleRow& row) {
-            return row.text.ends_with(sample.rows[index].text);
+            return row.cells == sample.rows[index].cells;
           })};
 }
 
@@ -55,6 +56,11 @@ bool HasFamiliarNames(const Sample& sample, size_t index) {
   if (!SharedStem(source, target)) return true;
   return !ComeAgain(source, target, Below(sample, index)) &&
          !ComeAgain(source, target, SampleRows(sample.rows).first(index));
+}
+
+// pandas numbers the columns that have no names.
+bool NumbersColumns(const SampleRow& row, size_t first) {
+  return row.cell(first) == "0" && row.cell(first + 1) == "1";
 }
 
 // The last row before the columns of numbers or dates begin, provided that it is all text.
@@ -113,8 +119,9 @@ std::optional<size_t> InferHeader(const Sample& sample, const ReadOptions& optio
   for (size_t index = 0; index < sample.top().size(); ++index) {
     if (HasFamiliarNames(sample, index)) return index;
   }
-  if (const std::optional<size_t> index = TextAboveValues(sample)) return index;
   const SampleRow& first = sample.rows.front();
+  if (first.cell(0).empty() && NumbersColumns(first, 1)) return 0;
+  if (const std::optional<size_t> index = TextAboveValues(sample)) return index;
   if (EndsLikeIdName(first.cell(0)) && EndsLikeIdName(first.cell(1)) &&
       !AnyCell(Below(sample, 0), EndsLikeIdName)) {
     return 0;
@@ -140,13 +147,15 @@ bool MayBeHeader(const Sample& sample) {
   const SampleRows body = Below(sample, 0);
   if (ComeAgain(source, target, body)) return false;
   if (SharedStem(source, target)) return source.size() >= kShortestUnfamiliarName;
+  if (NumbersColumns(sample.rows.front(), 0)) return IsText(UsualShape(body, 0));
   if (body.empty() || ShapeOf(source) != Shape::kWord || ShapeOf(target) != Shape::kWord)
     return false;
   if (UsualShape(body, 0) != Shape::kWord || UsualShape(body, 1) != Shape::kWord) return true;
   const auto is_letter = [](std::string_view cell) { return cell.size() == 1; };
   if (is_letter(source) && is_letter(target)) return !AnyCell(body, is_letter);  // As in u,v.
   // Words above words: being alone marks the first row out only if other ids do come again.
-  return std::min(source.size(), target.size()) >= kShortestUnfamiliarName &&
+  return (std::min(source.size(), target.size()) >= kShortestUnfamiliarName ||
+          body.size() > kMostRowsOfSmallExample) &&
          (ShareValues(body, 0, 1) || RepeatsValues(body, 0) || RepeatsValues(body, 1));
 }
 

@@ -1,38 +1,41 @@
 #include "server/edgelist/id_columns.h"
 
-#include <algorithm>
+#include <re2/re2.h>
 
-#include <absl/strings/numbers.h>
+#include <algorithm>
 
 #include "server/edgelist/rows.h"
 
 namespace mutuals::edgelist {
 namespace {
 
-// A short path, 1-2, 2-3, 3-4, counts upwards too.
-constexpr size_t kFewestNumberedRows = 10;
+// In fewer rows, it means nothing that a column never repeats.
+constexpr size_t kFewestKeyedRows = 3;
+// Ids that are no greater than ratings make no more pairs than this.
+constexpr size_t kMostRowsOfTinyIds = 100;
 
-size_t LongestCell(SampleRows rows, size_t column) {
-  size_t length = 0;
-  for (const SampleRow& row : rows) length = std::max(length, row.cell(column).size());
-  return length;
-}
+constexpr LazyRE2 kRating = {R"(\d|10)"};
+constexpr LazyRE2 kUnixTime = {R"(([6-9]|1\d)\d{8}(\d{3})?)"};  // 1989 to 2033, in s or ms.
 
-bool CountsUpwards(SampleRows rows, size_t column) {
-  uint64_t previous = 0;
-  for (const SampleRow& row : rows) {
-    uint64_t number = 0;
-    if (!absl::SimpleAtoi(std::string(row.cell(column)), &number)) return false;
-    if (&row != rows.data() && number != previous + 1) return false;
-    previous = number;
+bool ThirdIsWeightOrTime(SampleRows body) {
+  const auto is_signed_or_fraction = [](const SampleRow& row) {
+    return !IsDigits(row.cell(2)) && ShapeOf(row.cell(2)) == Shape::kNumber;
+  };
+  const auto is_as_first = [&](const SampleRow& row) { return row.cell(2) == body[0].cell(2); };
+  if (std::any_of(body.begin(), body.end(), is_signed_or_fraction) ||
+      std::all_of(body.begin(), body.end(), is_as_first)) {
+    return true;
   }
-  return true;
+  if (AllMatch(body, 2, *kUnixTime)) return !AllMatch(body, 1, *kUnixTime);
+  return AllMatch(body, 2, *kRating) &&
+         (body.size() > kMostRowsOfTinyIds || !AllMatch(body, 1, *kRating));
 }
 
-// As in a dump of a table with a key of its own: a row number, then two columns that look alike.
-bool OpensWithRowNumbers(SampleRows body) {
-  return body.size() >= kFewestNumberedRows && CountsUpwards(body, 0) && !CountsUpwards(body, 1) &&
-         IsDigits(body[0].cell(2)) && LongestCell(body, 1) == LongestCell(body, 2);
+// As in a dump of a table: a key that never repeats, then two columns that look alike.
+bool MayOpenWithKey(SampleRows body) {
+  return body.size() >= kFewestKeyedRows && UsualShape(body, 0) != Shape::kWord &&
+         !RepeatsValues(body, 0) && UsualShape(body, 1) == UsualShape(body, 2) &&
+         !ThirdIsWeightOrTime(body);
 }
 
 bool ThirdColumnMayHoldIds(SampleRows body, char delimiter) {
@@ -40,7 +43,7 @@ bool ThirdColumnMayHoldIds(SampleRows body, char delimiter) {
   const Shape second = UsualShape(body, 1);
   const Shape third = UsualShape(body, 2);
   if (third == Shape::kMissing) return false;
-  if (OpensWithRowNumbers(body)) return true;
+  if (MayOpenWithKey(body)) return true;
   if (ShareValues(body, 0, 1)) return false;
   if (first != second) return third == first || third == second;
   // Names that hold spaces, or a verb between the ids.
@@ -56,8 +59,7 @@ absl::StatusOr<IdColumns> InferIdColumns(const Names& names, SampleRows body) {
   std::vector<size_t> candidates;
   for (size_t column = 0; column < std::min(width, names.size()); ++column) {
     const bool is_own_key = width == 2 && column == 0;
-    if (is_own_key ||
-        (!IsAttributeName(names[column]) && UsualShape(body, column) != Shape::kDate)) {
+    if (is_own_key || (!IsAttributeName(names[column]) && !HoldsDatesOrFlags(body, column))) {
       candidates.push_back(column);
     }
   }
@@ -72,7 +74,7 @@ absl::StatusOr<IdColumns> InferIdColumns(const Names& names, SampleRows body) {
     }
   }
   if (alike.size() == 1) return alike[0];
-  if (candidates.size() == 2) return IdColumns{candidates[0], candidates[1]};
+  if (candidates.size() == 2) return Orient(names, candidates[0], candidates[1]);
   return UnclearColumns(names);
 }
 

@@ -13,10 +13,11 @@ namespace {
 // An id may begin with a bracket too, as in {3F2504E0-...} or [bot].
 constexpr LazyRE2 kJsonOpening = {R"(^(\{\s*("|$)|\[\s*(["{\[]|$|\d+\s*,)))"};
 
-bool NextValue(Lines& lines, Line& line) {
+bool NextText(Lines& lines, Line& line) {
   while (lines.Next(line)) {
+    DropByteOrderMark(line.text);
     line.text = Trim(line.text);
-    if (!line.text.empty() && !CommentText(line.text)) return true;
+    if (!line.text.empty()) return true;
   }
   return false;
 }
@@ -30,7 +31,7 @@ struct Keys {
 absl::StatusOr<Keys> ChooseKeys(simdjson::dom::object object, const ReadOptions& options) {
   Names names;
   for (const auto field : object) names.emplace_back(field.key);
-  ASSIGN_OR_RETURN(const std::optional<IdColumns> ids, NamedIdColumns(names, options));
+  ASSIGN_OR_RETURN(const std::optional<IdColumns> ids, NamedIdColumns(names, {}, options));
   if (!ids || std::max(ids->source, ids->target) >= names.size()) return UnclearColumns(names);
   RETURN_IF_ERROR(CheckRelation(*ids, options.relation));
   return Keys{names[ids->source], names[ids->target], options.time_column};
@@ -65,9 +66,11 @@ absl::StatusOr<double> TimeAt(simdjson::dom::object object, std::string_view key
 
 bool LooksLikeJson(const Lines& lines) {
   Lines preview = lines.Preview();
-  Line line;
-  return NextValue(preview, line) &&
-         RE2::PartialMatch({line.text.data(), line.text.size()}, *kJsonOpening);
+  for (Line line; NextText(preview, line);) {
+    if (CommentText(line.text)) continue;
+    return RE2::PartialMatch({line.text.data(), line.text.size()}, *kJsonOpening);
+  }
+  return false;
 }
 
 absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& options, PairSink sink) {
@@ -77,7 +80,11 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
   std::string padded;
   std::string source_digits;
   std::string target_digits;
-  for (Line line; NextValue(lines, line);) {
+  for (Line line; NextText(lines, line);) {
+    if (CommentText(line.text)) {
+      if (keys) output.CountComment();
+      continue;
+    }
     padded.assign(line.text).append(simdjson::SIMDJSON_PADDING, ' ');
     simdjson::dom::object object;
     if (const auto error = parser.parse(padded.data(), line.text.size(), false).get(object)) {

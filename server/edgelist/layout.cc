@@ -48,13 +48,6 @@ absl::Status InferMatrix(const Lines& lines, const Line& banner, Layout& layout)
   return absl::OkStatus();
 }
 
-std::optional<Relation> ExportedRelation(std::string_view first_line) {
-  for (const Relation relation : {Relation::kEdge, Relation::kBlock, Relation::kDismissal}) {
-    if (first_line == ExportHeader(relation)) return relation;
-  }
-  return std::nullopt;
-}
-
 // SNAP and others put the header in a comment.
 std::optional<SampleRow> HeaderInComment(const Sample& sample, const ReadOptions& options) {
   const std::optional<SampleRow>& comment = sample.last_comment;
@@ -70,10 +63,19 @@ bool IsMereTitle(const SampleRow& row, SampleRows body) {
   return row.cells.size() < 2 || (row.cells.size() > 2 && WidestRow(body) == 2);
 }
 
+// R's write.table numbers the rows, in quotes, and leaves that column out of the header.
+bool OmitsRowNumbers(const SampleRow& header, SampleRows body) {
+  size_t number = 0;
+  return !body.empty() && std::all_of(body.begin(), body.end(), [&](const SampleRow& row) {
+    return row.written_cells == header.written_cells + 1 &&
+           row.text.starts_with(fmt::format("\"{}\"", ++number));
+  });
+}
+
 absl::StatusOr<IdColumns> ChooseIdColumns(const Layout& layout, SampleRows body,
                                           const ReadOptions& options) {
   const Names names = layout.header ? layout.header->cells : Names();
-  ASSIGN_OR_RETURN(const std::optional<IdColumns> named, NamedIdColumns(names, options));
+  ASSIGN_OR_RETURN(const std::optional<IdColumns> named, NamedIdColumns(names, body, options));
   if (named) return *named;
   return layout.header ? InferIdColumns(names, body) : InferIdColumns(body, layout.delimiter);
 }
@@ -102,6 +104,9 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
     body = body.subspan(*header + 1);
     layout.last_preamble_line = row.last_line;
     if (!options.source_column.empty() || !IsMereTitle(row, body)) layout.header = row;
+    if (layout.header && OmitsRowNumbers(row, body)) {
+      layout.header->cells.insert(layout.header->cells.begin(), "");
+    }
   } else if (!options.header) {
     layout.header = HeaderInComment(sample, options);
     if (layout.header) layout.last_preamble_line = layout.header->last_line;
@@ -137,7 +142,7 @@ absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
 
   if (Opens(first, kMatrixMarket)) {
     RETURN_IF_ERROR(InferMatrix(lines, first, layout));
-    ASSIGN_OR_RETURN(const std::optional<IdColumns> chosen, NamedIdColumns({}, options));
+    ASSIGN_OR_RETURN(const std::optional<IdColumns> chosen, NamedIdColumns({}, {}, options));
     layout.ids = chosen.value_or(IdColumns());
   } else {
     const Lines& table = layout.last_preamble_line == 0 ? lines : after_first;

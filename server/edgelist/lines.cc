@@ -62,7 +62,7 @@ absl::StatusOr<Lines> Lines::Open(int fd) {
   lines.source_ = std::make_shared<Source>(file);
   lines.Refill();
   RETURN_IF_ERROR(lines.status_);
-  if (lines.block_.starts_with(kByteOrderMark)) lines.block_.remove_prefix(kByteOrderMark.size());
+  DropByteOrderMark(lines.block_);
   return lines;
 }
 

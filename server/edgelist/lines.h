@@ -13,6 +13,11 @@ namespace mutuals::edgelist {
 inline constexpr size_t kRowBytes = 1 << 20;
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+// Files that were joined end to end have the mark on later lines too.
+inline void DropByteOrderMark(std::string_view& text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+}
+
 // Valid until the next line is read.
 struct Line {
   std::string_view text;

@@ -33,6 +33,8 @@ class PairOutput {
     return sink_(pair);
   }
 
+  void CountComment() { ++summary_.comment_lines; }
+
   ReadSummary Finish(std::string layout) {
     summary_.layout = std::move(layout);
     return summary_;

@@ -45,7 +45,8 @@ struct Pair {
 struct ReadSummary {
   uint64_t pairs = 0;  // Repeats included.
   uint64_t self_loops = 0;
-  std::string layout;  // How the file was read, in words for the user.
+  uint64_t comment_lines = 0;  // Those below the header or the first pair.
+  std::string layout;          // How the file was read, in words for the user.
 };
 
 // The pair's text lasts only for the call. An error stops the reading.

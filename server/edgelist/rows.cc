@@ -1,6 +1,7 @@
 #include "server/edgelist/rows.h"
 
 #include <csv.h>
+#include <re2/re2.h>
 
 #include "server/edgelist/cells.h"
 
@@ -10,6 +11,8 @@ namespace {
 constexpr size_t kIdCells = 2;
 constexpr unsigned char kNeverInUtf8 = 0xFF;
 
+constexpr LazyRE2 kDecoration = {R"([-+|,;: \t]*--[-+|,;: \t]*|\(\d+ rows?( affected)?\))"};
+
 }  // namespace
 
 std::optional<std::string_view> CommentText(std::string_view line) {
@@ -18,6 +21,13 @@ std::optional<std::string_view> CommentText(std::string_view line) {
   if (line.starts_with("// ")) return line.substr(2);
   if (line.starts_with("```")) return line.substr(3);  // Pasted along with a snippet.
   return std::nullopt;
+}
+
+bool IsDecoration(std::string_view line) {
+  line = Trim(line);
+  const bool may_be = line.starts_with("--") || line.starts_with("+-") || line.starts_with('|') ||
+                      line.starts_with('(');
+  return may_be && RE2::FullMatch({line.data(), line.size()}, *kDecoration);
 }
 
 RowSplitter::RowSplitter(char delimiter)
@@ -40,6 +50,7 @@ RowSplitter::~RowSplitter() { csv_free(parser_.get()); }
 
 absl::Status RowSplitter::Split(const Line& first, Lines& rest) {
   cells_.clear();
+  last_line_ = first.text;
   if (!(delimiter_ == kSpaces ? CutAtSpaces(first.text) : CutAtDelimiter(first.text))) {
     cells_.clear();
     RETURN_IF_ERROR(ParseQuoted(first, rest));
@@ -47,6 +58,10 @@ absl::Status RowSplitter::Split(const Line& first, Lines& rest) {
   written_cells_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return absl::OkStatus();
+}
+
+bool RowSplitter::IsQuoted(std::string_view cell) const {
+  return last_line_.find(fmt::format("\"{}\"", cell)) != std::string_view::npos;
 }
 
 const char* RowSplitter::EndOfCell(const char* at, const char* end) const {
@@ -108,6 +123,7 @@ absl::Status RowSplitter::ParseQuoted(Line line, Lines& rest) {
                      "a quote is out of place or not closed. Put the whole cell in quotes, and "
                      "double each quote inside it");
     }
+    last_line_ = line.text;
     if (row_ended_) break;
     bytes += line.text.size() + line.ending.size();
     if (bytes > kRowBytes || !rest.Next(line)) {

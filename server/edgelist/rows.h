@@ -22,6 +22,9 @@ inline constexpr char kSpaces = ' ';
 // If `line` is a comment, what follows its mark.
 std::optional<std::string_view> CommentText(std::string_view line);
 
+// Whether `line` is what a database client draws around its rows: `---+---`, or `(40 rows)`.
+bool IsDecoration(std::string_view line);
+
 class RowSplitter {
  public:
   explicit RowSplitter(char delimiter);
@@ -36,6 +39,8 @@ class RowSplitter {
   const std::vector<std::string_view>& cells() const { return cells_; }
   // How many cells the row had before the empty ones were dropped.
   size_t written_cells() const { return written_cells_; }
+  // Whether the row's last line, which is nearly always its only one, has `cell` in quotes.
+  bool IsQuoted(std::string_view cell) const;
 
  private:
   // These two give up, returning false, at a quoted cell or a NUL.
@@ -52,6 +57,7 @@ class RowSplitter {
   std::unique_ptr<csv_parser> parser_;
   std::string parsed_text_;  // The cells that libcsv gave, end to end.
   std::vector<size_t> parsed_sizes_;
+  std::string_view last_line_;  // Of the row.
   bool row_ended_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "server/edgelist/sample.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,6 +14,8 @@ namespace {
 // Enough rows for data to outvote any title, and for ids to come round again.
 constexpr size_t kSampleRows = 200;
 constexpr size_t kTopRows = 20;
+
+constexpr LazyRE2 kFlag = {"(?i)t|f|true|false|yes|no"};
 
 std::set<std::string_view> ValuesOf(SampleRows rows, size_t column) {
   std::set<std::string_view> values;
@@ -37,6 +41,8 @@ absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_c
     return row;
   };
   for (Line line; sample.rows.size() < kSampleRows && preview.Next(line);) {
+    DropByteOrderMark(line.text);
+    if (IsDecoration(line.text)) continue;
     if (const auto comment = CommentText(line.text); comment && has_comments) {
       if (!sample.rows.empty()) continue;
       Lines nothing;
@@ -68,6 +74,17 @@ Shape UsualShape(SampleRows rows, size_t column) {
     if (2 * count > present) return shape;
   }
   return Shape::kMissing;
+}
+
+bool AllMatch(SampleRows rows, size_t column, const RE2& pattern) {
+  return std::all_of(rows.begin(), rows.end(), [&](const SampleRow& row) {
+    return RE2::FullMatch(std::string(row.cell(column)), pattern);
+  });
+}
+
+bool HoldsDatesOrFlags(SampleRows rows, size_t column) {
+  return !rows.empty() &&
+         (UsualShape(rows, column) == Shape::kDate || AllMatch(rows, column, *kFlag));
 }
 
 bool RepeatsValues(SampleRows rows, size_t column) {

@@ -11,6 +11,10 @@
 #include "server/edgelist/cells.h"
 #include "server/edgelist/lines.h"
 
+namespace re2 {
+class RE2;
+}
+
 namespace mutuals::edgelist {
 
 struct SampleRow {
@@ -29,7 +33,7 @@ using SampleRows = std::span<const SampleRow>;
 
 struct Sample {
   char delimiter = 0;
-  std::vector<SampleRow> rows;            // Neither comments nor empty rows.
+  std::vector<SampleRow> rows;            // No comments, decoration or empty rows.
   std::optional<SampleRow> last_comment;  // Before the first row, and without its mark.
 
   // The rows that could be the header, as it may stand under a title.
@@ -44,6 +48,12 @@ size_t WidestRow(SampleRows rows);
 
 // The shape of most of the column's values, or kMissing if no shape has a majority.
 Shape UsualShape(SampleRows rows, size_t column);
+
+// Whether every value of the column matches `pattern`.
+bool AllMatch(SampleRows rows, size_t column, const re2::RE2& pattern);
+
+// Whether the column's values are dates, or true and false, and so are no ids.
+bool HoldsDatesOrFlags(SampleRows rows, size_t column);
 
 // Whether some value is in the column twice.
 bool RepeatsValues(SampleRows rows, size_t column);

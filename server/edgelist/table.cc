@@ -6,6 +6,7 @@
 #include "server/edgelist/header.h"
 #include "server/edgelist/layout.h"
 #include "server/edgelist/pair_output.h"
+#include "server/edgelist/writer.h"
 
 namespace mutuals::edgelist {
 namespace {
@@ -20,15 +21,21 @@ class TableReader {
         splitter_(layout.delimiter),
         needed_cells_(
             1 + std::max({layout.ids.source, layout.ids.target, layout.time_column.value_or(0)})),
-        checks_damage_(layout.coded_ids && !layout.own_export && !options.verbatim),
+        checks_damage_(!layout.own_export && !options.verbatim),
         header_in_doubt_(layout.doubtful_row.has_value()) {}
 
   absl::StatusOr<ReadSummary> Read() {
     lines_.SkipThrough(layout_.last_preamble_line);
     for (Line line; lines_.Next(line);) {
+      if (layout_.own_export) {
+        if (RepeatsExportHeader(line.text)) continue;
+      } else {
+        DropByteOrderMark(line.text);
+      }
       if (const auto comment = CommentText(line.text); comment && options_.comments != false) {
         RETURN_IF_ERROR(CheckComment(line, *comment));
-      } else if (!RepeatsHeader(line.text)) {
+        if (InBody()) output_.CountComment();
+      } else if (!IsDecoration(line.text)) {
         RETURN_IF_ERROR(ReadRow(line));
       }
     }
@@ -43,9 +50,14 @@ class TableReader {
 
  private:
   absl::Status ReadRow(const Line& line) {
+    const std::optional<Relation> exported = ExportedRelation(line.text);
     RETURN_IF_ERROR(splitter_.Split(line, lines_));
     const std::vector<std::string_view>& cells = splitter_.cells();
-    if (cells.empty()) return absl::OkStatus();
+    if (cells.empty() || RepeatsHeader(cells)) return absl::OkStatus();
+    if (exported && InBody()) {
+      return ErrorAt(line.number, "an export of {} begins here. Import each file by itself",
+                     NamesOf(*exported).plural);
+    }
     if (cells.size() != layout_.width || cells.size() < needed_cells_) {
       RETURN_IF_ERROR(CheckOddWidth(line));
     }
@@ -72,11 +84,17 @@ class TableReader {
     return id == layout_.doubtful_row->cell(0) || id == layout_.doubtful_row->cell(1);
   }
 
-  // Files that were joined end to end have the header again.
-  bool RepeatsHeader(std::string_view text) const {
-    if (!layout_.header) return false;
-    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    return text == layout_.header->text;
+  bool InBody() const { return rows_ > 0 || layout_.header; }
+
+  // Files that were joined end to end have the header again. In an export only the quotes tell it
+  // from a pair; in other files they may differ.
+  bool RepeatsExportHeader(std::string_view text) const {
+    DropByteOrderMark(text);
+    return layout_.header && text == layout_.header->text;
+  }
+  bool RepeatsHeader(const std::vector<std::string_view>& cells) const {
+    return layout_.header && !layout_.own_export &&
+           std::ranges::equal(cells, layout_.header->cells);
   }
 
   // A row of another width may have lost its end, or have a delimiter inside an id.
@@ -93,6 +111,14 @@ class TableReader {
                      cells.size(), layout_.width);
     }
     if (IsDigits(options_.source_column) || HasOptionalCells()) return absl::OkStatus();
+    if (layout_.header && rows_ == 0 && cells.size() == layout_.width + 1) {
+      return ErrorAt(line.number,
+                     "the row has {} columns, and the header {}. Quote any id that holds the "
+                     "delimiter. If the first column has no name, as R's row names do, pass "
+                     "--columns {},{}; if the last has none, --columns {},{}",
+                     cells.size(), layout_.width, layout_.ids.source + 2, layout_.ids.target + 2,
+                     layout_.ids.source + 1, layout_.ids.target + 1);
+    }
     return ErrorAt(line.number,
                    "the row has {} columns, and the first had {}. Quote any id that holds the "
                    "delimiter, or take the ids by position with --columns {},{}",
@@ -108,8 +134,11 @@ class TableReader {
            (cells.size() == 2 || ShapeOf(cells[2]) == Shape::kNumber);
   }
 
-  static absl::Status CheckDamage(std::string_view id, const Line& line) {
-    const std::optional<std::string_view> sign = SignOfDamage(id);
+  absl::Status CheckDamage(std::string_view id, const Line& line) const {
+    std::optional<std::string_view> sign = SignOfDamage(id);
+    if (!sign && (layout_.coded_ids || (IsNullMark(id) && !splitter_.IsQuoted(id)))) {
+      sign = SignOfDamageAmongCodes(id);
+    }
     if (!sign) return absl::OkStatus();
     return ErrorAt(
         line.number,
@@ -117,17 +146,24 @@ class TableReader {
         Quoted(id), *sign);
   }
 
+  bool FitsAsRow() const {
+    const size_t width = splitter_.cells().size();
+    return width >= needed_cells_ && (width == layout_.width || HasOptionalCells());
+  }
+
   // `#rust,ana` may be a row that was commented out, or a pair whose first id is a hashtag.
   absl::Status CheckComment(const Line& line, std::string_view comment) {
-    const bool is_prose =
-        comment.empty() || IsBlank(comment[0]) || comment[0] == Trim(line.text)[0];
-    if (is_prose || options_.comments || layout_.declared_rows) return absl::OkStatus();
+    if (options_.comments || layout_.declared_rows) return absl::OkStatus();
+    // Above the table, or where a space ends the cell, a mark that stands apart opens prose.
+    const bool mark_stands_apart = comment.find_first_not_of(Trim(line.text)[0]) >=
+                                   std::min(comment.find_first_of(" \t"), comment.size());
+    if (mark_stands_apart && (!InBody() || layout_.delimiter == kSpaces)) return absl::OkStatus();
     Lines nothing;
-    if (!splitter_.Split(line, nothing).ok() || splitter_.cells().size() != layout_.width) {
-      return absl::OkStatus();
-    }
+    if (!splitter_.Split(line, nothing).ok() || !FitsAsRow()) return absl::OkStatus();
     if (layout_.opens_with_numbers) {  // Then it is a comment, unless it is a formula's #N/A.
-      return checks_damage_ ? CheckDamage(splitter_.cells()[0], line) : absl::OkStatus();
+      const std::string_view first = splitter_.cells()[0];
+      return checks_damage_ && ShapeOf(first) == Shape::kMissing ? CheckDamage(first, line)
+                                                                 : absl::OkStatus();
     }
     return ErrorAt(
         line.number,

@@ -27,6 +27,15 @@ std::string ExportHeader(Relation relation) {
   return fmt::format("{},\"{}\"", NamesOf(relation).source, NamesOf(relation).target);
 }
 
+std::optional<Relation> ExportedRelation(std::string_view line) {
+  if (!line.ends_with('"')) return std::nullopt;
+  for (const Relation relation : {Relation::kEdge, Relation::kBlock, Relation::kDismissal}) {
+    if (line.starts_with(NamesOf(relation).source) && line == ExportHeader(relation))
+      return relation;
+  }
+  return std::nullopt;
+}
+
 void AppendHeader(Format format, Relation relation, std::string& out) {
   if (format == Format::kCsv) out += ExportHeader(relation) + '\n';
 }

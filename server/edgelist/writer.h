@@ -2,6 +2,7 @@
 // hold. Ids must be valid UTF-8. Pure functions that append to `out`.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ enum class Format { kCsv, kJsonLines };
 // but none would quote just the second. By that the reader knows the one kind of file in which a
 // leading apostrophe is a formula guard and not part of an id.
 std::string ExportHeader(Relation relation);
+
+// The relation whose ExportHeader is `line`, if any.
+std::optional<Relation> ExportedRelation(std::string_view line);
 
 // What comes before the first pair.
 void AppendHeader(Format format, Relation relation, std::string& out);

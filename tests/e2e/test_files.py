@@ -61,6 +61,7 @@ def test_summary_counts_added_repeats_and_self_loops(server, tmp_path):
     path.write_bytes(gzip.compress(b"from,to\na,b\nb,a\na,b\nb,b\nb,c\nx,y\n"))
     summary = imported(server, path)
     assert (summary["added"], summary["repeats"], summary["self_loops"]) == (2, 3, 1)
+    assert summary["comment_lines"] == 0
     assert held(server) == {("a", "b"), ("b", "c"), ("x", "y")}
     assert re.search(r"Added edges +0\nRepeats or already present +5\n",
                      server.output("import", path))

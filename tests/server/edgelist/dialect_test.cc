@@ -104,6 +104,39 @@ TEST(Dialect, FilesJoinedEndToEnd) {
   EXPECT_EQ(Outcome("id1,id2\na,b\nid1,id2\nb,c\n\uFEFFid1,id2\nc,d\n"), "a>b, b>c, c>d");
 }
 
+TEST(Dialect, JoinedFilesMayDifferInMarksAndQuotes) {
+  ExpectAll("1>2, 2>3", {"1,2\n\uFEFF2,3\n", "from,to\n1,2\n\"from\",\"to\"\n2,3\n",
+                         "{\"from\":1,\"to\":2}\n\uFEFF{\"from\":2,\"to\":3}\n"});
+}
+
+TEST(Dialect, NamesGiveTheDirection) {
+  ExpectAll("2>1", {"user_id,followed_by\n1,2\n", "followee,fan\n1,2\n",
+                    "channel_id,subscriber_id\n1,2\n", "followed_id,reader_id\n1,2\n"});
+  EXPECT_EQ(Outcome("user_id,blocked_by\n1,2\n", {.relation = Relation::kBlock}), "2>1");
+  EXPECT_EQ(Outcome("user_id,dismissed_by\n1,2\n", {.relation = Relation::kDismissal}), "2>1");
+}
+
+TEST(Dialect, FamiliarNamesAboveDatesOrFlagsAreNoIds) {
+  ExpectAll("1>2", {"user_id,friend_id,from,to\n1,2,2020-01-01,2021-01-01\n",
+                    "user_id,pal_id,following\n1,2,t\n"});
+}
+
+TEST(Dialect, WeightsAndTimesBesideSourcesThatNeverRepeat) {
+  ExpectAll(
+      "11>12, 12>13, 13>14",
+      {"11 12 5\n12 13 1\n13 14 10\n", "11 12 15\n12 13 0.5\n13 14 20\n",
+       "11 12 50\n12 13 50\n13 14 50\n", "11 12 1407470400\n12 13 1407470401\n13 14 1407470409\n"});
+}
+
+TEST(Dialect, OutputOfDatabaseClientsAndDataFrames) {
+  ExpectAll("5>6, 6>7",
+            {" user_id | friend_id \n---------+-----------\n       5 |  6\n 6 | 7\n(2 rows)\n\n",
+             "user_id|friend_id\n5|6\n6|7\n(2 rows)\n", "me,pal\n--,---\n5,6\n6,7\n",
+             "user_id friend_id\n------- -------\n5 6\n6 7\n\n(2 rows affected)\n",
+             "+---+---+\n| src | dst |\n+---+---+\n| 5 | 6 |\n| 6 | 7 |\n+---+---+\n",
+             "\"from\" \"to\"\n\"1\" 5 6\n\"2\" 6 7\n", ",0,1\n0,5,6\n1,6,7\n"});
+}
+
 TEST(Dialect, NoPairs) { ExpectAll("", {"", "\n\n", "source,target\n"}); }
 
 TEST(Dialect, MatrixMarket) {
@@ -130,6 +163,11 @@ TEST(Summary, CountsSelfLoopsAndSaysHowTheFileWasRead) {
   EXPECT_EQ(summary.self_loops, 1);
   EXPECT_EQ(summary.layout,
             R"(columns "from" and "to", separated by semicolons, header on line 1)");
+}
+
+TEST(Summary, CountsCommentsAmongTheRows) {
+  EXPECT_EQ(Read("# title\n1 2\n#3 4\n% more\n2 3\n").value().summary.comment_lines, 2);
+  EXPECT_EQ(Read("# title\n{\"from\":1,\"to\":2}\n# more\n").value().summary.comment_lines, 1);
 }
 
 TEST(TimeColumn, TakesNumbersAndIsoDates) {

@@ -37,6 +37,35 @@ TEST(Ambiguous, Header) {
   ExpectSettledBy("user1,user2\n", "--no-header", {.header = false}, "user1>user2");
 }
 
+TEST(Ambiguous, ShortOrNumberedHeader) {
+  std::string rows;
+  for (char c = 'a'; c < 'z'; ++c) rows += fmt::format("ana,bo{}\n", c);
+  for (const std::string header : {"me,pal\n", "usr,friend\n", "0,1\n"}) {
+    ExpectSettledBy(header + rows, "--header", {.header = true}, "ana>boa");
+  }
+  for (const std::string header : {"uid,fid\n", "ego,alter\n"}) {
+    EXPECT_THAT(Outcome(header + rows), StartsWith("ana>boa"));
+  }
+}
+
+TEST(Ambiguous, DumpWithAKeyOfItsOwn) {
+  for (const char* file : {"1,50,60\n3,51,50\n4,3,52\n", "1,50,60\n2,50,123456\n3,50,7000\n",
+                           "9,50,60,2024-01-31\n2,9,50,2024-01-31\n5,7,9,2024-01-31\n"}) {
+    ExpectSettledBy(file, "--columns", Columns("2", "3"), "50>60");
+  }
+  ExpectSettledBy("a1f,u1,u2\n0c3,u3,u4\nb77,u5,u6\n", "--columns", Columns("2", "3"), "u1>u2");
+  ExpectSettledBy("from to\n4 50 60\n7 60 70\n", "--columns 2,3", Columns("2", "3"), "50>60");
+}
+
+TEST(Ambiguous, FamiliarNameBesideOtherKeys) {
+  for (const char* file :
+       {"user_id,friend_id,origin,target\n1,2,web,ios\n", "user_id,pal_id,friend_name\n1,2,Bo\n",
+        "user_id,connection_id,contact_email\n1,2,a@b.c\n", "user_id,pal_id,following\n1,2,0\n",
+        "user_id,buddy,friend_name\n1,2,Bo\n"}) {
+    ExpectSettledBy(file, "--columns", Columns("1", "2"), "1>2");
+  }
+}
+
 TEST(Ambiguous, Title) {
   ExpectSettledBy("ana,bo\nsource,target\nbo,cy\n", "--skip-lines 1", {.skip_lines = 1}, "bo>cy");
   ExpectSettledBy("2\n1 2\n2 3\n", "--skip-lines", {.skip_lines = 1}, "1>2");
@@ -44,8 +73,8 @@ TEST(Ambiguous, Title) {
 
 TEST(Ambiguous, Columns) {
   ExpectSettledBy("shop,buyer,seller\n1,2,3\n", "--columns", Columns("Buyer", "seller"), "2>3");
-  ExpectSettledBy("source_id,source_name,target_id\n1,a,2\n", "--columns", Columns("1", "3"),
-                  "1>2");
+  ExpectSettledBy("source_id,source_name,target_id\nu1,a,u2\n", "--columns", Columns("1", "3"),
+                  "u1>u2");
   ExpectSettledBy("target,weight\na,1\n", "--columns", Columns("1", "2"), "a>1");
   ExpectSettledBy("2024-01-31,a,b\n", "--columns", Columns("2", "3"), "a>b");
   ExpectSettledBy("1,ana,bo\n2,bo,cy\n", "--columns", Columns("2", "3"), "ana>bo");
@@ -69,10 +98,14 @@ TEST(Ambiguous, Comment) {
   ExpectSettledBy(file, "--comments", {.comments = true}, "ana>bo");
   ExpectSettledBy(file, "--no-comments", {.comments = false}, "#go>ana");
   ExpectSettledBy("#go,#rust\n", "--no-comments", {.comments = false}, "#go>#rust");
+  ExpectSettledBy("from,to,note\n#cy,bo,\n", "--no-comments", {.comments = false}, "#cy>bo");
+  ExpectSettledBy("from,to\n##x,bo\n", "--no-comments", {.comments = false}, "##x>bo");
+  ExpectSettledBy("from,to\n# ana,bo\n", "--no-comments", {.comments = false}, "# ana>bo");
 }
 
 TEST(Ambiguous, IdsThatLookSpoiled) {
-  for (const char* id : {"1.23457E+15", "12.0", "1,234", "1.234", "NULL", "\\N", "Total"}) {
+  for (const char* id :
+       {"1.23457E+15", "12.0", "1,234", "1.234", "NULL", "\\N", "Total", "NA", "None"}) {
     ExpectSettledBy(fmt::format("from;to\n{};2\n2;3\n", id), "--verbatim", {.verbatim = true},
                     fmt::format("{}>2", id));
   }
@@ -80,7 +113,22 @@ TEST(Ambiguous, IdsThatLookSpoiled) {
   EXPECT_EQ(Outcome("from,to\nNan,Total\n"), "Nan>Total");
 }
 
+TEST(Ambiguous, NamesThatLookSpoiled) {
+  for (const char* id : {"NULL", "\\N", "(ana", "ana:", "'ana'", "=\"007\"", "ana\u00A0"}) {
+    ExpectSettledBy(fmt::format("from,to\n{},bo\nbo,cy\n", id), "--verbatim", {.verbatim = true},
+                    fmt::format("{}>bo", id));
+  }
+  EXPECT_EQ(Outcome("from,to\n\"NULL\",bo\nbo,cy\n"), "NULL>bo, bo>cy");
+  EXPECT_THAT(Outcome("(1, 2)\n(2, 3)\n"), IsRefusedAt(1, "brackets"));
+  ExpectSettledBy("1: 2\n2: 3\n", "--delimiter", {.delimiter = ':'}, "1>2, 2>3");
+}
+
 TEST(Ambiguous, Relation) {
+  ExpectSettledBy("user_id,blocked_by_id\n1,2\n", "--blocks", {.relation = Relation::kBlock},
+                  "2>1");
+  EXPECT_THAT(Outcome(Write({{"a", "b"}}, Format::kCsv) +
+                      Write({{"b", "c"}}, Format::kCsv, Relation::kBlock)),
+              IsRefusedAt(3, "export of blocks"));
   for (const Format format : {Format::kCsv, Format::kJsonLines}) {
     ExpectSettledBy(Write({{"a", "b"}}, format, Relation::kBlock), "--blocks",
                     {.relation = Relation::kBlock}, "a>b");
