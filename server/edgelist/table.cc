@@ -27,17 +27,8 @@ class TableReader {
   absl::StatusOr<ReadSummary> Read() {
     lines_.SkipThrough(layout_.last_preamble_line);
     for (Line line; lines_.Next(line);) {
-      if (layout_.own_export) {
-        if (RepeatsExportHeader(line.text)) continue;
-      } else {
-        DropByteOrderMark(line.text);
-      }
-      if (const auto comment = CommentText(line.text); comment && options_.comments != false) {
-        RETURN_IF_ERROR(CheckComment(line, *comment));
-        if (InBody()) output_.CountComment();
-      } else if (!IsDecoration(line.text)) {
-        RETURN_IF_ERROR(ReadRow(line));
-      }
+      const bool is_plainly_a_row = !line.text.empty() && IsDigit(line.text[0]);
+      RETURN_IF_ERROR(is_plainly_a_row ? ReadRow(line) : ReadAnyLine(line));
     }
     RETURN_IF_ERROR(lines_.status());
     if (layout_.declared_rows.value_or(rows_) != rows_) {
@@ -49,15 +40,25 @@ class TableReader {
   }
 
  private:
-  absl::Status ReadRow(const Line& line) {
-    const std::optional<Relation> exported = ExportedRelation(line.text);
-    RETURN_IF_ERROR(splitter_.Split(line, lines_));
-    const std::vector<std::string_view>& cells = splitter_.cells();
-    if (cells.empty() || RepeatsHeader(cells)) return absl::OkStatus();
-    if (exported && InBody()) {
+  absl::Status ReadAnyLine(Line line) {
+    if (!layout_.own_export) DropByteOrderMark(line.text);  // In an export it is part of an id.
+    if (const auto comment = CommentText(line.text); comment && options_.comments != false) {
+      if (InBody()) output_.CountComment();
+      return CheckComment(line, *comment);
+    }
+    if (IsDecoration(line.text) || RepeatsHeaderLine(line.text)) return absl::OkStatus();
+    if (const std::optional<Relation> exported = ExportedRelation(line.text);
+        exported && InBody()) {
       return ErrorAt(line.number, "an export of {} begins here. Import each file by itself",
                      NamesOf(*exported).plural);
     }
+    return ReadRow(line);
+  }
+
+  absl::Status ReadRow(const Line& line) {
+    RETURN_IF_ERROR(splitter_.Split(line, lines_));
+    const std::vector<std::string_view>& cells = splitter_.cells();
+    if (cells.empty() || RepeatsHeaderCells(cells)) return absl::OkStatus();
     if (cells.size() != layout_.width || cells.size() < needed_cells_) {
       RETURN_IF_ERROR(CheckOddWidth(line));
     }
@@ -88,11 +89,11 @@ class TableReader {
 
   // Files that were joined end to end have the header again. In an export only the quotes tell it
   // from a pair; in other files they may differ.
-  bool RepeatsExportHeader(std::string_view text) const {
+  bool RepeatsHeaderLine(std::string_view text) const {
     DropByteOrderMark(text);
     return layout_.header && text == layout_.header->text;
   }
-  bool RepeatsHeader(const std::vector<std::string_view>& cells) const {
+  bool RepeatsHeaderCells(const std::vector<std::string_view>& cells) const {
     return layout_.header && !layout_.own_export &&
            std::ranges::equal(cells, layout_.header->cells);
   }
