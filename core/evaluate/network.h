@@ -15,7 +15,7 @@ namespace mutuals::evaluate {
 using graph::Node;
 
 struct Edge {
-  auto operator<=>(const Edge&) const = default;
+  auto operator<=>(const Edge&) const = default;  // NOLINT(modernize-use-nullptr): misread.
 
   Node source;
   Node target;

@@ -85,7 +85,9 @@ int Dispatch(std::span<char*> arguments) {
     CommandLine line(command.name, command.summary, arguments.subspan(1));
     return line.Finish(RunAndFlush(command, line));
   }
-  fmt::print(stderr, "mutuals: there is no command {:?} (see `mutuals --help`)\n", name);
+  fmt::print(stderr, "mutuals: there is no command {:?} (see `mutuals --help`)\n",
+             // What follows may be a URL's password.
+             name.substr(0, name.find_first_of(":=")));
   return kUsageExitStatus;
 }
 

@@ -10,7 +10,7 @@ import grpc
 import psycopg2
 import pytest
 
-from harness import PATIENCE, ROOT, SERVICE, edges, free_address, wait_until
+from harness import PATIENCE, ROOT, SERVICE, edges, environment, free_address, wait_until
 from programs import BUILD_PATIENCE, attempt, output, require, running
 
 EXAMPLES = ROOT / "docs/examples"
