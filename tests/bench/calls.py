@@ -27,9 +27,9 @@ def empty_server(threads: int) -> Iterator[tuple[str, int]]:
             process.kill()
 
 
-def cpu_per_call(address: str, pid: int, viewers: list[str]) -> float:
+def cpu_per_call(address: str, pid: int, viewers: list[str], *flags: object) -> float:
     before = harness.cpu_seconds(pid)
-    report = run_load(address, *BRIEFLY, *viewer_flags(viewers))
+    report = run_load(address, *BRIEFLY, *viewer_flags(viewers), *flags)
     return float(harness.cpu_seconds(pid) - before) / int(report["reads"]["OK"]["calls"]) * 1e6
 
 
@@ -37,27 +37,30 @@ def ordinary_viewers(server: harness.Server) -> list[str]:
     return random.Random(1).choices(all_nodes(server), k=5000)
 
 
-def measure_overhead(graph: Path) -> None:
+def measure_overhead(graph: Path, load_name: str, *flags: object) -> None:
     # With one thread each, the load generator has a core of its own.
     with serving("--in-memory", "--threads", 1, graph=graph) as server, empty_server(1) as empty:
         viewers, rounds = ordinary_viewers(server), []
-        for _ in range(5):
+        for _ in range(3):
             before = [server.metric(f"mutuals_scoring_seconds_{part}") for part in ("sum", "count")]
-            ours = cpu_per_call(server.address, server.process.pid, viewers)
+            ours = cpu_per_call(server.address, server.process.pid, viewers, *flags)
             ranking = ((server.metric("mutuals_scoring_seconds_sum") - before[0]) * 1e6
                        / (server.metric("mutuals_scoring_seconds_count") - before[1]))
-            floor = cpu_per_call(*empty, viewers)
+            floor = cpu_per_call(*empty, viewers, *flags)
             rounds.append((ours - ranking - floor, floor, ranking))
         extra, floor, ranking = sorted(rounds)[len(rounds) // 2]
-        show("server CPU for a call: empty handler + ranking + the rest",
+        show(f"{graph.name}, {load_name}: CPU of an empty call + ranking + the rest",
              f"{floor:.1f} + {ranking:.1f} + {extra:.1f} us")
 
 
 def measure_idle(server: harness.Server, viewers: list[str]) -> None:
-    report = run_load(server.address, "--rate", 0.19, "--duration", 27, "--warmup", 1,
-                      *viewer_flags(viewers))
-    latency = report["reads"]["OK"]["latency_us"]
-    show("a call after five idle seconds: median, worst", f"{latency['p50']}, {latency['max']} us")
+    flags = ("--rate", 0.19, "--duration", 27, "--warmup", 1, *viewer_flags(viewers))
+    with empty_server(2) as (address, _):
+        floor = start_load(address, *flags)
+        time.sleep(1)
+        reports = run_load(server.address, *flags), floor()
+    show("median call after five idle seconds, and an empty handler's",
+         ", ".join(f"{each['reads']['OK']['latency_us']['p50']:.0f}" for each in reports) + " us")
 
 
 def measure_interference(server: harness.Server, viewers: list[str]) -> None:
@@ -95,7 +98,9 @@ def measure_small_writes(server: harness.Server) -> None:
 
 def measure_calls(graphs: list[Path]) -> None:
     """The cost and the latency of calls, on the largest graph."""
-    measure_overhead(graphs[-1])
+    for graph in dict.fromkeys([graphs[0], graphs[-1]]):
+        measure_overhead(graph, "8,000/s", "--rate", 8000)
+        measure_overhead(graph, "flat out")
     with serving(graph=graphs[-1]) as server:
         viewers = ordinary_viewers(server)
         report = run_load(server.address, *BRIEFLY, "--concurrency", 1, *viewer_flags(viewers))
