@@ -60,7 +60,7 @@ std::optional<std::vector<Suggestion>> LookUpPopular(const Search& search, Tally
   const uint64_t budget = WalkBudget(search.query.plan.walk_popular, search.paths);
   return WalkPopular(search, budget, [&](Node node, const graph::NodeSet& /*followers*/) {
     search.meter.Spend(4);
-    return tally[node];
+    return tally[node] == 0 || search.exclusions.IsUnlisted(node) ? 0U : tally[node];
   });
 }
 

@@ -37,33 +37,54 @@ class Exclusions {
     using graph::Direction, graph::Relation;
     for (const graph::NodeSet& set :
          {view.Out(*viewer_), view.Links(*viewer_, Relation::kBlock, Direction::kOutgoing),
-          view.Links(*viewer_, Relation::kBlock, Direction::kIncoming),
-          view.Links(*viewer_, Relation::kDismissal, Direction::kOutgoing)}) {
+          view.Links(*viewer_, Relation::kBlock, Direction::kIncoming)}) {
       if (!set.empty()) sets_.push_back(set);
+    }
+    const graph::NodeSet dismissed =
+        view.Links(*viewer_, Relation::kDismissal, Direction::kOutgoing);
+    if (dismissed.size() > kMaxListedDismissals) {
+      unlisted_ = dismissed;
+    } else if (!dismissed.empty()) {
+      sets_.push_back(dismissed);
     }
   }
 
   bool Contains(Node node) const {
-    return node == viewer_ || std::ranges::binary_search(requested_, node) ||
+    return node == viewer_ || IsUnlisted(node) || std::ranges::binary_search(requested_, node) ||
            std::ranges::any_of(sets_,
                                [&](const graph::NodeSet& set) { return set.Contains(node); });
   }
 
   // A node may count, and come up, more than once.
   size_t size() const {
-    size_t count = requested_.size() + viewer_.has_value();
+    size_t count = requested_.size() + viewer_.has_value() + unlisted_.size();
     for (const graph::NodeSet& set : sets_) count += set.size();
     return count;
   }
 
   template <typename Visit>
   void ForEach(Visit&& visit) const {
+    ForEachListed(visit);
+    unlisted_.ForEach(visit);
+  }
+
+  // A tally strikes out the listed nodes one by one. A long list of dismissals is left unlisted,
+  // because asking it about the few leaders is quicker.
+  size_t listed_size() const { return size() - unlisted_.size(); }
+  bool has_unlisted() const { return !unlisted_.empty(); }
+  bool IsUnlisted(Node node) const { return has_unlisted() && unlisted_.Contains(node); }
+
+  template <typename Visit>
+  void ForEachListed(Visit&& visit) const {
     if (viewer_) visit(*viewer_);
     for (const Node node : requested_) visit(node);
     for (const graph::NodeSet& set : sets_) set.ForEach(visit);
   }
 
  private:
+  static constexpr size_t kMaxListedDismissals = 1024;
+
+  graph::NodeSet unlisted_;
   std::optional<Node> viewer_;
   std::span<const Node> requested_;
   absl::InlinedVector<graph::NodeSet, 4> sets_;

@@ -4,6 +4,7 @@
 // what the gauge needs to reach a key that `limit` other candidates are known to have.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -85,6 +86,10 @@ class Sieve {
       const bool may_reach = gauge.MayReach(each, bar);
       const bool suggestible = graph::VisibilityOf(incoming).suggestible;
       next += may_reach & suggestible;
+    }
+    if (const Exclusions& exclusions = search_.exclusions; exclusions.has_unlisted()) {
+      next = std::remove_if(first, next,
+                            [&](Survivor each) { return exclusions.IsUnlisted(each.node); });
     }
     count_ += next - first;
     for (const Survivor& each : std::span(first, next)) {

@@ -45,7 +45,7 @@ class Tally {
   // What adding `via` costs. A bitmap takes one instruction for each cache line of counters.
   uint64_t WorkToAdd(const Via& via) const { return AddsBitmap(via) ? lines() : via.out.size(); }
 
-  // Counts the paths through the first `count` vias, then takes out the excluded nodes.
+  // Counts the paths through the first `count` vias, then takes out the listed exclusions.
   void AddUpTo(size_t count) {
     const auto vias = search_.vias.first(count).subspan(added_);
     uint64_t work = 0;
@@ -64,8 +64,8 @@ class Tally {
       AddList(vias[i]);
     }
     AddBitmaps(search_.vias.first(count).subspan(std::exchange(added_, count)));
-    search_.meter.Spend(search_.exclusions.size());
-    search_.exclusions.ForEach([this](Node node) { counters_[node] = 0; });
+    search_.meter.Spend(search_.exclusions.listed_size());
+    search_.exclusions.ForEachListed([this](Node node) { counters_[node] = 0; });
   }
 
   // Empties the tally. Passes each node whose counter reaches `cutoff` to `consume`, in batches;

@@ -81,6 +81,23 @@ TEST_P(RankTest, DenseGraphWhereMostNodesAreHubs) {
   ExpectRandomRequestsExact(twins, dice, 40);
 }
 
+TEST_P(RankTest, ViewerWithThousandsOfDismissals) {
+  Twins twins(GetParam());
+  Dice dice(11, 5000);
+  twins.CommitRandom(dice, 30'000, 0);
+  for (int i = 0; i < 30; ++i) {
+    const Request request = dice.AnyRequest();
+    std::vector<graph::Change> dismissals;
+    while (dismissals.size() < 2000) {
+      const std::string& id = dice.Below(8) == 0 ? dice.SkewedId() : dice.AnyId();
+      if (id != request.viewer)
+        dismissals.push_back(Add(request.viewer, id, graph::Relation::kDismissal));
+    }
+    twins.Commit(dismissals);
+    ExpectExact(twins, request, dice);
+  }
+}
+
 // One more via than a counter of each width can count, all leading to the same two nodes.
 TEST(Rank, CountersNeverOverflow) {
   for (const size_t count : {255, 256, 2048, 2049, 65'535, 65'536}) {
