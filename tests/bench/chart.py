@@ -6,7 +6,7 @@ from support import Report
 
 COLOURS = {"common_neighbors": "#0072b2", "jaccard": "#d55e00", "resource_allocation": "#009e73",
            "adamic_adar": "#000000", "preferential_attachment": "#cc79a7"}
-TICKS = [0.5, 1, 2, 4, 8, 16, 32, 64]
+TICKS = [0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256]
 WIDTH, LEFT, TOP, ROW = 800, 250, 60, 24
 
 
