@@ -1,14 +1,18 @@
-"""The graph in data/format-1, which has every kind of chunk and record.
+"""The stores in data/format-1, which between them have every kind of chunk and record.
 
 Those files stand for what users have on disk, so they are never written again. For a new format,
 run this with a new directory as its argument.
 """
+import json
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import Server, edge, edges
+import postgres
+from graphs import two_sides
+from harness import Server, edge, edges, wait_until
+from ledger import whole_state
 
 FILES = Path(__file__).parent / "data/format-1"
 
@@ -36,17 +40,70 @@ def write_log_part(server):
     server.Write(feed={"name": "forgotten", "expected_position": "1"})
 
 
+def expected_state(empty_server):
+    write_snapshot_part(empty_server)
+    write_log_part(empty_server)
+    return whole_state(empty_server)
+
+
+def facts(store):
+    """What the server that wrote a store said of it."""
+    return json.loads((FILES / "facts.json").read_text())[store]
+
+
+def learned_pages(server):
+    return {node: server.suggested(node, scorer="SCORER_LEARNED") for node in ("0", "1", "200")}
+
+
+def save_directory(server, target):
+    write_snapshot_part(server)
+    write_log_part(server.restart())
+    server.output("backup", target / "backup")
+    server.kill()
+    shutil.copytree(server.data_dir, target / "directory")
+
+
+def save_tuned(server, target):
+    """One model is in the snapshot, and the log replaces it with another."""
+    server.add(two_sides())
+    list(server.Tune(seed=1))
+    list(server.restart().Tune(seed=2))
+    stats = server.GetStats()
+    said = {"revision": stats.revision, "model": stats.model, "pages": learned_pages(server)}
+    server.output("backup", target / "tuned-backup")
+    server.kill()
+    shutil.copytree(server.data_dir, target / "tuned-directory")
+    return said
+
+
+def save_dump(serve, database, target):
+    server = serve("--follows", "--postgres", database.url, "--snapshot-log-bytes", 1)
+    write_snapshot_part(server)
+    wait_until(lambda: database.sql("SELECT count(*) FROM mutuals_log") == "0")
+    server.kill()
+    server = serve("--follows", "--postgres", database.url)
+    write_log_part(server)
+    (target / "postgres.sql").write_text(database.dump())
+    return {"revision": server.GetStats().revision}
+
+
 def main(target):
-    with tempfile.TemporaryDirectory() as scratch:
-        server = Server(Path(scratch), "--follows").start()
+    target.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch, postgres.running() as database:
+        servers = []
+
+        def serve(*flags):
+            servers.append(Server(Path(scratch, str(len(servers))), *flags))
+            return servers[-1].start()
+
         try:
-            write_snapshot_part(server)
-            write_log_part(server.restart())
-            target.mkdir(parents=True)
-            server.output("backup", target / "backup")
+            save_directory(serve("--follows"), target)
+            said = {"tuned": save_tuned(serve(), target),
+                    "postgres": save_dump(serve, database, target)}
         finally:
-            server.kill()
-        shutil.copytree(server.data_dir, target / "directory")
+            for server in servers:
+                server.kill()
+    (target / "facts.json").write_text(json.dumps(said) + "\n")
 
 
 if __name__ == "__main__":

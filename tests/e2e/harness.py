@@ -232,6 +232,11 @@ class Server:
             assert self.stop() == 0, self.log()
         return self.start()
 
+    def await_snapshot(self):
+        """Waits until a snapshot has taken the place of the whole log."""
+        wait_until(lambda: self.metric("mutuals_snapshots_total") > 0
+                   and self.metric("mutuals_log_bytes") == 0)
+
     def log(self):
         """What the current process has printed."""
         return self.log_path.read_text(errors="replace")
@@ -242,6 +247,9 @@ class Server:
     def peak_resident_bytes(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) << 10
+
+    def resident_bytes(self):
+        return self.metric("process_resident_memory_bytes")
 
     def cli(self, command, *words, **options):
         """Runs a command against this server, whatever its outcome."""

@@ -40,9 +40,9 @@ class Database:
             self._run("initdb", "-D", "data", "-U", "test", "-A", "trust", "--no-sync",
                       "--no-locale")
 
-    def _run(self, tool, *words, check=True):
+    def _run(self, tool, *words, check=True, **options):
         done = subprocess.run([*LAUNCHER, self.tools / tool, *words], cwd=self.directory, text=True,
-                              capture_output=True, env=environment(), timeout=PATIENCE)
+                              capture_output=True, env=environment(), timeout=PATIENCE, **options)
         assert done.returncode == 0 or not check, done.stderr
         return done
 
@@ -64,6 +64,15 @@ class Database:
 
     def sql(self, statement):
         return self._run("psql", "-XAt", "-d", self.url, "-c", statement).stdout.strip()
+
+    def dump(self):
+        """The database as a script of SQL, less the lines that an older psql would not know."""
+        lines = self._run("pg_dump", "--no-owner", "-d", self.url).stdout.splitlines(keepends=True)
+        return "".join(line for line in lines
+                       if not line.startswith(("--", "\n", "\\restrict", "\\unrestrict")))
+
+    def load(self, script):
+        self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", self.url, input=script)
 
     def wait_for_standbys(self, wanted):
         """Says whether commits are to wait for a standby."""

@@ -17,10 +17,7 @@ ROUNDS = 6
 
 @pytest.fixture(scope="module")
 def expected(serve_shared):
-    server = serve_shared("--in-memory", "--follows")
-    format_1.write_snapshot_part(server)
-    format_1.write_log_part(server)
-    return whole_state(server)
+    return format_1.expected_state(serve_shared("--in-memory", "--follows"))
 
 
 @pytest.fixture
@@ -49,22 +46,6 @@ def variants(data):
             flipped = bytearray(data)
             flipped[dice.choice(used)] ^= 1 << dice.randrange(8)
             yield bytes(flipped)
-
-
-def test_a_directory_of_format_1_opens(start, expected):
-    server = start()
-    assert whole_state(server) == expected
-    stats = server.GetStats()
-    assert (stats.edge_count, stats.block_count, stats.dismissal_count) == (14, 2, 2)
-    assert stats.feed_positions == {"kept": "1", "logged": "2"}
-
-
-def test_a_backup_of_format_1_restores_but_only_into_an_empty_store(serve, expected, tmp_path):
-    words = "restore", format_1.FILES / "backup", "--data-dir", tmp_path / "new"
-    assert run(*words).returncode == 0
-    again = run(*words)
-    assert again.returncode != 0 and "already holds a graph" in again.stderr
-    assert whole_state(serve("--data-dir", tmp_path / "new", "--follows")) == expected
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -1,20 +1,13 @@
 """`mutuals evaluate`, `mutuals tune` and the learned scorer."""
 import json
-import random
 
 import pytest
 
+from graphs import two_sides
 from harness import edge, fails, run, wait_until
 from postgres import running
 
 LEARNED = dict(scorer="SCORER_LEARNED")
-
-
-def two_sides(nodes=400):
-    """Neighbours on a ring, mostly of opposite parity. Formulas do badly, and a model well."""
-    dice = random.Random(1)
-    return [(a, (a + step) % nodes) for a in range(nodes) for step in range(1, 30)
-            if dice.random() < (0.4 if step % 2 else 0.04)]
 
 
 def write_list(path, rows):
