@@ -13,7 +13,7 @@ endfunction()
 
 add_subdirectory(core)
 if(MUTUALS_BUILD_SERVER)
-  mutuals_test(resources_test SOURCES server/resources_test.cc LIBRARIES mutuals_support)
+  mutuals_test(resources_test SOURCES server/resources_test.cc LIBRARIES mutuals_base)
   add_subdirectory(server/edgelist)
   add_subdirectory(server/store)
   add_subdirectory(e2e)

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "server/base/status.h"
 #include "server/edgelist/reader.h"
 #include "server/edgelist/relation.h"
 #include "server/edgelist/sample.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

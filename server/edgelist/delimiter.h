@@ -4,9 +4,9 @@
 
 #include <string>
 
+#include "server/base/status.h"
 #include "server/edgelist/lines.h"
 #include "server/edgelist/sample.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

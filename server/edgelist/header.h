@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "server/base/status.h"
 #include "server/edgelist/reader.h"
 #include "server/edgelist/sample.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

@@ -1,9 +1,9 @@
 // Chooses a table's two id columns when neither the user nor familiar names have done so.
 #pragma once
 
+#include "server/base/status.h"
 #include "server/edgelist/column_names.h"
 #include "server/edgelist/sample.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

@@ -5,12 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "server/base/status.h"
 #include "server/edgelist/column_names.h"
 #include "server/edgelist/lines.h"
 #include "server/edgelist/reader.h"
 #include "server/edgelist/rows.h"
 #include "server/edgelist/sample.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

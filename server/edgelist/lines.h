@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::edgelist {
 

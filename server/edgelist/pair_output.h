@@ -6,10 +6,10 @@
 #include <string_view>
 #include <utility>
 
+#include "server/base/limits.h"
 #include "server/edgelist/cells.h"
 #include "server/edgelist/lines.h"
 #include "server/edgelist/reader.h"
-#include "server/limits.h"
 
 namespace mutuals::edgelist {
 

@@ -13,8 +13,8 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "server/base/status.h"
 #include "server/edgelist/relation.h"
-#include "server/status.h"
 
 namespace mutuals::edgelist {
 

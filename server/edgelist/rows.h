@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "server/base/status.h"
 #include "server/edgelist/lines.h"
-#include "server/status.h"
 
 struct csv_parser;
 

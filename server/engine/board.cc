@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace mutuals::engine {
 namespace {

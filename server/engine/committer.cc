@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
+#include "server/base/resources.h"
 #include "server/metrics/shed.h"
-#include "server/resources.h"
 
 namespace mutuals::engine {
 namespace {

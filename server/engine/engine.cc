@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "server/resources.h"
+#include "server/base/resources.h"
 
 namespace mutuals::engine {
 

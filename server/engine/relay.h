@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "server/resources.h"
+#include "server/base/resources.h"
 
 namespace mutuals::engine {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/base/resources.h"
 #include "server/engine/snapshot.h"
-#include "server/resources.h"
 
 namespace mutuals::engine {
 namespace {

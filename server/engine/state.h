@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "core/graph/view.h"
-#include "server/status.h"
+#include "server/base/status.h"
 #include "server/store/store.h"
 
 namespace mutuals::graph {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "server/base/status.h"
 #include "server/metrics/registry.h"
-#include "server/status.h"
 
 namespace mutuals::metrics {
 

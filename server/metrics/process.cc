@@ -5,7 +5,7 @@
 #include <ctime>
 #include <filesystem>
 
-#include "server/resources.h"
+#include "server/base/resources.h"
 
 namespace mutuals::metrics {
 namespace {

@@ -3,7 +3,7 @@
 #include <openssl/crypto.h>
 #include <strings.h>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace mutuals::rpc {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::rpc {
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "grpc/health/v1/health.grpc.pb.h"
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace mutuals::rpc {
 namespace {

@@ -5,8 +5,8 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "server/base/resources.h"
 #include "server/metrics/shed.h"
-#include "server/resources.h"
 
 namespace mutuals::rpc {
 namespace {

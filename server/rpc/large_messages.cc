@@ -2,7 +2,7 @@
 
 #include <grpcpp/server_context.h>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/metrics/shed.h"
 
 namespace mutuals::rpc {

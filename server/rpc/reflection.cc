@@ -9,7 +9,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace mutuals::rpc {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "core/rank/scorer.h"
+#include "server/base/status.h"
 #include "server/metrics/registry.h"
-#include "server/status.h"
 
 namespace mutuals::rpc {
 

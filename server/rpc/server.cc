@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "mutuals/v1/mutuals.pb.h"
-#include "server/limits.h"
-#include "server/resources.h"
+#include "server/base/limits.h"
+#include "server/base/resources.h"
 #include "server/rpc/health.h"
 #include "server/rpc/reflection.h"
 #include "server/rpc/stream_call.h"

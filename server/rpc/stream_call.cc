@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/metrics/shed.h"
 #include "server/rpc/handlers/stream.h"
 #include "server/rpc/wire.h"

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/rpc/handlers/validate.h"
 
 namespace mutuals::rpc {

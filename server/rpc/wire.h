@@ -10,8 +10,8 @@
 
 #include <string_view>
 
+#include "server/base/status.h"
 #include "server/engine/state.h"
-#include "server/status.h"
 
 namespace google::protobuf {
 class Message;

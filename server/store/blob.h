@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::store {
 

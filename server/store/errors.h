@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::store {
 

@@ -1,7 +1,7 @@
 find_package(fmt CONFIG REQUIRED)
 # Mutuals is measured as it ships, allocator included.
 pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
-set(allocator ${PROJECT_SOURCE_DIR}/server/commands/allocator.cc)
+set(allocator ${PROJECT_SOURCE_DIR}/server/cli/allocator.cc)
 
 add_executable(make_graph make_graph.cc)
 mutuals_target(make_graph)

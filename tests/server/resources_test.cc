@@ -1,5 +1,5 @@
 // The defaults for threads and memory follow a container's or a service's limits.
-#include "server/resources.h"
+#include "server/base/resources.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "core/rank/pair.h"
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/rpc/handlers/validate.h"
 
 namespace mutuals::rpc {

@@ -1,6 +1,6 @@
 // ScorePairs and ListMutuals.
 #include "core/rank/pair.h"
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/rpc/handlers/handlers.h"
 #include "server/rpc/handlers/paging.h"
 

@@ -7,9 +7,9 @@
 
 #include "core/rank/learned/suggest.h"
 #include "core/rank/pair.h"
-#include "server/api_scorer.h"
+#include "server/base/limits.h"
+#include "server/base/scorers.h"
 #include "server/engine/tuned_model.h"
-#include "server/limits.h"
 #include "server/rpc/handlers/handlers.h"
 
 namespace mutuals::rpc {

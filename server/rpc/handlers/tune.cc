@@ -8,9 +8,9 @@
 #include <numeric>
 
 #include "core/evaluate/trial.h"
-#include "server/api_scorer.h"
+#include "server/base/resources.h"
+#include "server/base/scorers.h"
 #include "server/engine/tuned_model.h"
-#include "server/resources.h"
 #include "server/rpc/handlers/handlers.h"
 
 namespace mutuals::rpc {

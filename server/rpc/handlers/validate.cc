@@ -1,6 +1,6 @@
 #include "server/rpc/handlers/validate.h"
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace mutuals::rpc {
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/graph/node.h"
+#include "server/base/status.h"
 #include "server/engine/state.h"
-#include "server/status.h"
 
 namespace mutuals::rpc {
 

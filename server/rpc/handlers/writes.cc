@@ -1,5 +1,5 @@
 // Validates the write RPCs and turns them into the one form that the engine takes.
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "server/rpc/handlers/handlers.h"
 
 namespace mutuals::rpc {

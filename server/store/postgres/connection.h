@@ -15,7 +15,7 @@
 #include <variant>
 #include <vector>
 
-#include "server/status.h"
+#include "server/base/status.h"
 #include "server/store/postgres/settings.h"
 
 struct pg_conn;

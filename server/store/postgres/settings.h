@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::store::postgres {
 

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <variant>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/status.h"
+#include "server/base/status.h"
 
 namespace mutuals::store::sqlite {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "server/limits.h"
+#include "server/base/limits.h"
 #include "tests/server/edgelist/in_memory.h"
 
 namespace mutuals::edgelist {

@@ -4,8 +4,8 @@
 
 #include <random>
 
+#include "server/base/limits.h"
 #include "server/edgelist/cells.h"
-#include "server/limits.h"
 #include "tests/server/edgelist/in_memory.h"
 
 namespace mutuals::edgelist {

@@ -1,0 +1,82 @@
+#include <chrono>
+#include <future>
+#include <limits>
+#include <vector>
+
+#include "server/base/limits.h"
+#include "server/base/resources.h"
+#include "server/cli/commands/commands.h"
+#include "server/cli/evaluate_file.h"
+#include "server/cli/evaluate_report.h"
+#include "server/cli/file_flags.h"
+#include "server/cli/output.h"
+#include "server/cli/progress.h"
+
+namespace mutuals::cli {
+namespace {
+
+constexpr uint32_t kMaxRuns = 1000;
+
+std::vector<evaluate::Trial> RunTrials(const evaluate::Network& network,
+                                       evaluate::TrialOptions options, uint32_t runs) {
+  evaluate::Job job(FindAllowance().cores);
+  std::vector<evaluate::Trial> trials;
+  for (; trials.size() < runs; ++options.seed) {
+    Progress progress(fmt::format("Run {} of {}: ranked", trials.size() + 1, runs), "page");
+    auto trial = std::async(std::launch::async, [&] { return RunTrial(network, options, job); });
+    while (trial.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      progress.Update(job.queries());
+    }
+    trials.push_back(trial.get());
+  }
+  return trials;
+}
+
+}  // namespace
+
+absl::Status Evaluate(CommandLine& line) {
+  constexpr uint32_t kLargest = std::numeric_limits<uint32_t>::max();
+  std::string path;
+  bool follows = false;
+  std::string time_column;
+  uint32_t runs = 1;
+  evaluate::TrialOptions options = {.k = limits::kDefaultSuggestions, .sample = 100'000};
+  bool json = false;
+  LayoutFlags layout;
+  line.Positional("FILE", path, "A list of edges, as `mutuals import` reads; - for standard input");
+  line.Switch("--follows", follows, "The edges are follows, not friendships");
+  line.Text("--time-column", "COLUMN", time_column,
+            "Hide the latest edges by this column, a name or a number from 1, not random ones");
+  line.Number("--k", options.k, 1, limits::kSuggestions, "How many suggestions a viewer gets");
+  line.Number("--runs", runs, 1, kMaxRuns, "Repeat with further seeds, for a mean and a spread");
+  line.Number("--seed", options.seed, 0, kLargest, "Picks the edges that are hidden");
+  line.Number("--sample", options.sample, 1, kLargest,
+              "Measure on at most this many viewers, and as many hidden edges");
+  line.Switch("--json", json, "Print JSON");
+  layout.Bind(line);
+  line.Footer(
+      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs "
+      "no\n"
+      "server, and ranks with the code that one would.\n\n"
+      "Example: mutuals evaluate friends.csv --time-column created_at");
+  RETURN_IF_ERROR(line.Parse());
+
+  ASSIGN_OR_RETURN(edgelist::ReadOptions reading, layout.ToOptions());
+  reading.directed = follows;
+  reading.time_column = time_column;
+  ASSIGN_OR_RETURN(const evaluate::Network network, ReadNetwork(path, reading));
+  if (network.edges.size() < evaluate::kMinEdges) {
+    return Error(Code::kInvalidArgument, "{} has {}, and an evaluation needs at least {}",
+                 Printable(path), Counted(network.edges.size(), "edge"), evaluate::kMinEdges);
+  }
+  if (!network.times.empty() && !evaluate::HasLatestEdges(network)) {
+    return Error(Code::kInvalidArgument,
+                 "too many edges share one time to tell which came last; leave out --time-column");
+  }
+
+  const std::vector<evaluate::Trial> trials = RunTrials(network, options, runs);
+  (json ? PrintAsJson : PrintAsText)({network, trials, options.k});
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::cli

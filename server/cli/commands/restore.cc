@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include "server/cli/commands/commands.h"
+#include "server/cli/output.h"
+#include "server/cli/store_flags.h"
+#include "server/engine/backup.h"
+
+namespace mutuals::cli {
+
+absl::Status Restore(CommandLine& line) {
+  std::string path;
+  line.Positional("FILE", path, "A file written by `mutuals backup`");
+  StoreFlags store_flags(line, StoreFlags::InMemory::kNotOffered);
+  line.Footer(
+      "The store must be new, with no server on it yet. The graph begins a new history, so\n"
+      "revisions from before do not carry over; feed positions do.");
+  RETURN_IF_ERROR(line.Parse());
+
+  ASSIGN_OR_RETURN(const auto store, store_flags.Open());
+  ASSIGN_OR_RETURN(const auto state, engine::RestoreBackup(path, *store));
+  const graph::Counts& counts = state->view->counts();
+  fmt::print("Restored {} and {} {}, at revision {}.\n", Counted(counts.nodes, "node"),
+             Counted(counts.of(graph::Relation::kEdge), "edge"), store_flags.description(),
+             state->revision);
+  if (state->view->kind() == graph::Kind::kFollows) fmt::print("Serve it with --follows.\n");
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::cli

@@ -1,0 +1,49 @@
+#include "server/cli/evaluate_file.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_map.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+#include <vector>
+
+#include "server/cli/output.h"
+
+namespace mutuals::cli {
+
+absl::StatusOr<evaluate::Network> ReadNetwork(const std::string& path,
+                                              const edgelist::ReadOptions& options) {
+  const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return absl::ErrnoToStatus(errno, "cannot open " + Printable(path));
+  const absl::Cleanup closer = [fd] { close(fd); };
+
+  evaluate::Network network = {options.directed ? graph::Kind::kFollows : graph::Kind::kFriends};
+  absl::flat_hash_map<std::string, graph::Node> numbers;
+  const auto number_of = [&](std::string_view id) {
+    const auto [entry, is_new] =
+        numbers.try_emplace(absl::string_view(id.data(), id.size()), numbers.size());
+    if (is_new) network.ids.emplace_back(id);
+    return entry->second;
+  };
+  std::vector<std::pair<evaluate::Edge, double>> rows;
+  const auto read = edgelist::ReadPairs(fd, options, [&](const edgelist::Pair& pair) {
+    rows.emplace_back(network.Normalized({number_of(pair.source), number_of(pair.target)}),
+                      pair.time);
+    return absl::OkStatus();
+  });
+  RETURN_IF_ERROR(Annotate(Printable(path), read.status()));
+
+  network.visibility.resize(network.ids.size());
+  std::ranges::sort(rows);
+  for (const auto& [edge, time] : rows) {
+    if (!network.edges.empty() && network.edges.back() == edge) continue;
+    network.edges.push_back(edge);
+    if (!options.time_column.empty()) network.times.push_back(time);
+  }
+  return network;
+}
+
+}  // namespace mutuals::cli

@@ -1,0 +1,74 @@
+#include "server/cli/file_flags.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "server/edgelist/cells.h"
+#include "server/edgelist/rows.h"
+
+namespace mutuals::cli {
+namespace {
+
+absl::StatusOr<std::optional<bool>> EitherSwitch(std::string_view name, bool yes, bool no) {
+  if (yes && no) return UsageError("--{0} and --no-{0} cannot be combined", name);
+  return yes || no ? std::optional(yes) : std::nullopt;
+}
+
+absl::StatusOr<char> ParseDelimiter(const std::string& text) {
+  if (text == "tab" || text == "\t" || text == "\\t") return '\t';
+  if (text == "space" || text == " ") return edgelist::kSpaces;
+  if (text.size() == 1 && absl::ascii_ispunct(text[0]) && text[0] != '"') return text[0];
+  return UsageError("--delimiter must be tab, space or a punctuation mark, not {:?}", text);
+}
+
+}  // namespace
+
+void RelationFlags::Bind(CommandLine& line) {
+  line.Switch("--blocks", blocks, "The pairs are blocks, not edges: the first blocks the second");
+  line.Switch("--dismissals", dismissals,
+              "The pairs are dismissals, not edges: the first has dismissed the second");
+}
+
+absl::StatusOr<edgelist::Relation> RelationFlags::ToRelation() const {
+  if (blocks && dismissals) return UsageError("--blocks and --dismissals cannot be combined");
+  if (blocks) return edgelist::Relation::kBlock;
+  return dismissals ? edgelist::Relation::kDismissal : edgelist::Relation::kEdge;
+}
+
+void LayoutFlags::Bind(CommandLine& line) {
+  line.Group("Layout (inferred unless given)");
+  line.Text("--columns", "SOURCE,TARGET", columns,
+            "The id columns or JSON keys, by name or by number from 1");
+  line.Text("--delimiter", "MARK", delimiter,
+            "A punctuation mark, tab, or space for any run of spaces and tabs");
+  line.Switch("--header", header, "The first row names the columns");
+  line.Switch("--no-header", no_header, "The first row is a pair");
+  line.Switch("--comments", comments, "Every line that begins with # or % is a comment");
+  line.Switch("--no-comments", no_comments, "No line is a comment: ids may begin with # or %");
+  line.Number("--skip-lines", skip_lines, 1, std::numeric_limits<uint32_t>::max(),
+              "Ignore this many lines at the start");
+  line.Switch("--verbatim", verbatim,
+              "Accept ids that look spoiled by a spreadsheet, such as 1.2E+15, 7.0 or NULL");
+}
+
+absl::StatusOr<edgelist::ReadOptions> LayoutFlags::ToOptions() const {
+  edgelist::ReadOptions options{.skip_lines = skip_lines, .verbatim = verbatim};
+  ASSIGN_OR_RETURN(options.header, EitherSwitch("header", header, no_header));
+  ASSIGN_OR_RETURN(options.comments, EitherSwitch("comments", comments, no_comments));
+  if (!delimiter.empty()) {
+    ASSIGN_OR_RETURN(options.delimiter, ParseDelimiter(delimiter));
+  }
+  if (!columns.empty()) {
+    const std::vector<std::string> names = absl::StrSplit(columns, ',', absl::SkipWhitespace());
+    if (names.size() != 2) return UsageError("--columns takes two, as in 1,3 or from,to");
+    options.source_column = edgelist::Trim(names[0]);
+    options.target_column = edgelist::Trim(names[1]);
+  }
+  return options;
+}
+
+}  // namespace mutuals::cli

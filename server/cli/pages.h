@@ -1,0 +1,59 @@
+// Prints a list of ids that the server hands out in pages.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "server/base/limits.h"
+#include "server/cli/client.h"
+#include "server/cli/output.h"
+
+namespace mutuals::cli {
+
+struct PageFlags {
+  void Bind(CommandLine& line) {
+    line.Number("--limit", limit, 0, UINT32_MAX, "How many ids to list; 0 lists all");
+    line.Text("--page-token", "TOKEN", page_token, "Go on from where an earlier list stopped");
+    line.RequireUtf8("--page-token");
+    line.Switch("--json", json, "Print JSON");
+  }
+
+  uint32_t limit = limits::kDefaultPageSize;
+  std::string page_token;
+  bool json = false;
+};
+
+// Prints an id a line, or all the pages merged into one JSON reply. `ids_of` gives a reply's list.
+template <typename Method, typename Request, typename Response>
+absl::Status PrintPages(const Client& client, Method method, Request request,
+                        const google::protobuf::RepeatedPtrField<std::string>& (Response::*ids_of)()
+                            const,
+                        const PageFlags& flags) {
+  Response merged;
+  merged.set_next_page_token(flags.page_token);
+  size_t wanted = flags.limit == 0 ? SIZE_MAX : flags.limit;
+  do {
+    request.set_page_size(std::min<size_t>(wanted, limits::kPageSize));
+    request.set_page_token(merged.next_page_token());
+    ASSIGN_OR_RETURN(const Response page, client.Call(method, request));
+    wanted -= (page.*ids_of)().size();
+    merged.MergeFrom(page);
+    merged.set_next_page_token(page.next_page_token());
+  } while (wanted > 0 && !merged.next_page_token().empty());
+
+  if (flags.json) {
+    PrintJson(merged);
+    return absl::OkStatus();
+  }
+  for (const std::string& id : (merged.*ids_of)()) fmt::print("{}\n", Printable(id));
+  if (!merged.next_page_token().empty()) {
+    std::fflush(stdout);
+    fmt::print(stderr, "Listed {} of {}. For the rest, pass --limit 0 or --page-token={}\n",
+               (merged.*ids_of)().size(), merged.total_count(),
+               Printable(merged.next_page_token()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::cli

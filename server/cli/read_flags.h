@@ -1,0 +1,30 @@
+// Flags that several reading commands share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "mutuals/v1/mutuals.pb.h"
+#include "server/base/limits.h"
+#include "server/cli/command_line.h"
+
+namespace mutuals::cli {
+
+void BindMinRevision(CommandLine& line, std::string& revision);
+
+// Every option of a SuggestFriendsRequest but the viewer.
+struct SuggestFlags {
+  void Bind(CommandLine& line);
+  v1::SuggestFriendsRequest ToRequest() const;
+
+  uint32_t limit = limits::kDefaultSuggestions;
+  v1::Scorer scorer = v1::SCORER_ADAMIC_ADAR;
+  std::vector<std::string> exclude;
+  uint32_t min_mutuals = 0;
+  uint32_t max_named_mutuals = 0;
+  bool fill_with_popular = false;
+  std::string min_revision;
+};
+
+}  // namespace mutuals::cli
