@@ -44,10 +44,11 @@ std::vector<Mutual> Intersect(graph::NodeSet small, graph::NodeSet large, Node n
 
 std::vector<Mutual> FindMutuals(const graph::View& view, Node viewer, Node other, Scratch& scratch,
                                 Meter& meter) {
+  const MutualRule rule(view, viewer);
+  if (rule.HasBlockWith(other)) return {};
   std::vector<Mutual> mutuals =
       Intersect(view.Out(viewer), view.In(other), view.node_limit(), scratch, meter);
   meter.Spend(mutuals.size() * kLookupWork);
-  const MutualRule rule(view, viewer);
   for (Mutual& mutual : mutuals) mutual.degree = view.Degree(mutual.node);
   std::erase_if(mutuals, [&](Mutual each) { return !rule.Allows(each.node, view.In(each.node)); });
   return mutuals;

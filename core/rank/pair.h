@@ -19,7 +19,7 @@ struct Mutual {
   uint32_t degree;
 };
 
-// In no particular order.
+// In no particular order. A pair with a block, in either direction, has none.
 std::vector<Mutual> FindMutuals(const graph::View& view, Node viewer, Node other, Scratch& scratch,
                                 Meter& meter);
 

@@ -17,9 +17,12 @@ class MutualRule {
 
   // `incoming` is View::In(node), which carries its visibility.
   bool Allows(Node node, const graph::NodeSet& incoming) const {
-    return graph::VisibilityOf(incoming).usable_as_mutual &&
-           (blocked_.empty() || !blocked_.Contains(node)) &&
-           (blocked_by_.empty() || !blocked_by_.Contains(node));
+    return graph::VisibilityOf(incoming).usable_as_mutual && !HasBlockWith(node);
+  }
+
+  bool HasBlockWith(Node node) const {
+    return (!blocked_.empty() && blocked_.Contains(node)) ||
+           (!blocked_by_.empty() && blocked_by_.Contains(node));
   }
 
  private:

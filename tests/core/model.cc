@@ -122,6 +122,7 @@ bool Model::IsMutualFor(const std::string& viewer, const std::string& via) const
 }
 
 std::vector<std::string> Model::Mutuals(const std::string& viewer, const std::string& other) const {
+  if (Blocked(viewer, other)) return {};
   std::set<std::pair<uint32_t, std::string>> ordered;
   for (const std::string& via : Out(viewer)) {
     if (In(other).contains(via) && IsMutualFor(viewer, via)) ordered.emplace(Degree(via), via);

@@ -60,6 +60,8 @@ class Model:
         return self.linked(node, "RELATION_BLOCK") | self.linked(node, "RELATION_BLOCK", True)
 
     def mutuals(self, x, y):
+        if y in self.blocked(x):
+            return []
         shared = self.following(x) & self.followers(y)
         usable = shared - self.switched_off["usable_as_mutual"] - self.blocked(x)
         return sorted(usable, key=lambda z: (self.degree(z), z))
