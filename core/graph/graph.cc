@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include <absl/cleanup/cleanup.h>
+
 namespace mutuals::graph {
 namespace {
 
 // A change misses the cache several times in a row. Taking this many changes through each step
 // together lets their misses overlap.
 constexpr size_t kPrefetchGroup = 32;
+constexpr size_t kStepBytes = 4 << 20;
 
 bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
   return a.has_bitmap() || (!b.has_bitmap() && a.size() <= b.size());
@@ -42,9 +45,23 @@ size_t Graph::Apply(std::span<const Change> changes, std::span<const std::option
     Prefetch(std::span(keys).first(2 * group.size()));
     for (size_t i = 0; i < group.size(); ++i) {
       changed += ApplyOne(group[i], keys[2 * i], keys[2 * i + 1]);
+      MaybeEndStep();
     }
   }
   return changed;
+}
+
+size_t Graph::ApplyInSteps(std::span<const Change> changes,
+                           const std::function<void()>& between_steps) {
+  between_steps_ = &between_steps;
+  const absl::Cleanup end = [this] { between_steps_ = nullptr; };
+  return Apply(changes);
+}
+
+void Graph::MaybeEndStep() {
+  if (between_steps_ == nullptr || draft_->bytes() < step_start_bytes_ + kStepBytes) return;
+  step_start_bytes_ = draft_->bytes();
+  (*between_steps_)();
 }
 
 void Graph::Prefetch(std::span<const Key> keys) const {
@@ -121,6 +138,7 @@ bool Graph::SetVisibility(Node node, Visibility visibility) {
   maybe_unused_.push_back(node);
   if (visibility == VisibilityOf(In(node))) return false;
   SetTag(Direction::kIncoming, node, FlagsFor(visibility));
+  visibility_version_ = draft_->version();
   return true;
 }
 
@@ -134,6 +152,7 @@ bool Graph::DeleteNode(Node node) {
       for (const Node other : others) {
         changed |= direction == Direction::kOutgoing ? Unlink(relation, node, other)
                                                      : Unlink(relation, other, node);
+        MaybeEndStep();
       }
     }
   }
@@ -202,13 +221,14 @@ std::shared_ptr<const View> Graph::Publish() {
                               ? Popularity::Scan(tables_, version, limit)
                               : published_.back().view.popularity().Next(changed, limit, *draft_);
   auto finished = std::exchange(draft_, std::make_unique<Draft>(version + 1));
+  step_start_bytes_ = 0;
   if (!published_.empty()) {
     finished->Charge(sizeof(Published));
     retained_bytes_ += finished->bytes();
     published_.back().successor = std::move(finished);
   }
-  Published& latest =
-      published_.emplace_back(View(tables_, version, counts_, std::move(popularity)));
+  Published& latest = published_.emplace_back(
+      View(tables_, version, visibility_version_, counts_, std::move(popularity)));
   Reclaim();
   return {&latest.view,
           [&latest](const View*) { latest.ended.store(true, std::memory_order_release); }};

@@ -16,6 +16,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -38,6 +39,10 @@ class Graph {
   // Another thread may spare this one the lookups: `found` is then View::FindAll of each change's
   // source and target in turn, from a view of this graph that is still alive.
   size_t Apply(std::span<const Change> changes, std::span<const std::optional<Node>> found = {});
+
+  // The same, but it calls `between_steps` each time it has replaced another few megabytes, even
+  // within one change. If that publishes, and all views have ended, the memory is freed.
+  size_t ApplyInSteps(std::span<const Change> changes, const std::function<void()>& between_steps);
 
   // Makes all that was applied visible at once.
   std::shared_ptr<const View> Publish();
@@ -81,6 +86,7 @@ class Graph {
   bool Unlink(Relation relation, Node source, Node target);
   bool SetVisibility(Node node, Visibility visibility);
   bool DeleteNode(Node node);
+  void MaybeEndStep();
 
   std::optional<Node> Find(const Key& key) const {
     return key.node ? key.node : tables_.ids.Find(key.id, key.hash);
@@ -109,6 +115,10 @@ class Graph {
   Tables tables_;
   Counts counts_;
   std::unique_ptr<Draft> draft_ = std::make_unique<Draft>(0);
+  uint64_t visibility_version_ = 0;
+  // Set during ApplyInSteps.
+  const std::function<void()>* between_steps_ = nullptr;
+  size_t step_start_bytes_ = 0;
   // Those that the draft may have left with nothing that names them.
   std::vector<Node> maybe_unused_;
   // Oldest first. The last is the latest.

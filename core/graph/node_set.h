@@ -27,10 +27,14 @@ namespace mutuals::graph {
 inline constexpr uint32_t kMaxRunSize = 1024;
 
 struct Run {
+  static constexpr uint64_t kVersions = 1 << 20;
+
   Node* members;
-  uint32_t size : 31;
+  uint32_t size : 11;
   // Whether no published version shares `members`. Only the writer reads it.
   uint32_t fresh : 1;
+  // The version that last changed the run, modulo kVersions.
+  uint32_t version : 20;
   // The run holds the members from here up to the next run's `lowest`.
   Node lowest;
 
@@ -101,6 +105,18 @@ class NodeSet {
     ForEachRun([&](std::span<const Node> run) {
       for (const Node node : run) visit(node);
     });
+  }
+
+  // Calls `visit(lowest, end, members)` for ranges of nodes that cover every change after version
+  // `since`. The set is of version `now`.
+  template <typename Visit>
+  void ForEachChangedRange(uint64_t since, uint64_t now, Visit&& visit) const {
+    if (!wide()) return visit(Node{0}, kMaxNodes, narrow_span());
+    const auto& runs = directory().runs;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if ((now - runs[i].version) % Run::kVersions >= now - since) continue;
+      visit(runs[i].lowest, i + 1 < runs.size() ? runs[i + 1].lowest : kMaxNodes, runs[i].span());
+    }
   }
 
   // Starts loading the first and the last member, or the directory.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace mutuals::graph {
 namespace {
@@ -21,25 +22,31 @@ uint32_t CapacityFor(uint32_t size) {
   return size <= power / 4 * 3 ? power / 4 * 3 : power;
 }
 
+uint32_t StampOf(const Draft& draft) { return draft.version() % Run::kVersions; }
+
 // A copy of `members` with room for `room` of them.
-Run NewRun(std::span<const Node> members, uint32_t room, Node lowest) {
+Run NewRun(std::span<const Node> members, uint32_t room, Node lowest, const Draft& draft) {
   Node* copy = room == 0 ? nullptr : new Node[CapacityFor(room)];
   std::ranges::copy(members, copy);
-  return {copy, static_cast<uint32_t>(members.size()), true, lowest};
+  return {copy, static_cast<uint32_t>(members.size()), true, StampOf(draft), lowest};
 }
 
 void RetireRun(const Run& run, Draft& draft) {
-  if (run.members != nullptr) draft.RetireArray(run.members, CapacityFor(run.size));
+  if (run.fresh) {
+    delete[] run.members;
+  } else if (run.members != nullptr) {
+    draft.RetireArray(run.members, CapacityFor(run.size));
+  }
 }
 
 void Reallocate(Run& run, uint32_t room, Draft& draft) {
-  RetireRun(run, draft);
-  run = NewRun(run.span(), room, run.lowest);
+  RetireRun(std::exchange(run, NewRun(run.span(), room, run.lowest, draft)), draft);
 }
 
 void Append(Run& run, Node node, Draft& draft) {
   if (run.size == CapacityFor(run.size)) Reallocate(run, run.size + 1, draft);
   run.members[run.size++] = node;
+  run.version = StampOf(draft);
 }
 
 void Remove(Run& run, Node node, Draft& draft) {
@@ -47,6 +54,7 @@ void Remove(Run& run, Node node, Draft& draft) {
   const Node last = run.members[--run.size];
   if (!run.fresh || run.size == CapacityFor(run.size)) Reallocate(run, run.size, draft);
   if (index < run.size) run.members[index] = last;
+  run.version = StampOf(draft);
 }
 
 void RetireDirectory(const Directory& directory, Draft& draft) {
@@ -119,14 +127,14 @@ void NodeSetEditor::Clear() {
 
 void NodeSetEditor::Assign(std::span<const Node> members) {
   const auto first = members.first(std::min<size_t>(members.size(), kMaxRunSize));
-  set_.data_ = NewRun(first, first.size(), 0).members;
+  set_.data_ = NewRun(first, first.size(), 0, draft_).members;
   SetSize(first.size());
   if (members.size() == first.size() && !DeservesBitmap(members.size())) return;
 
   Directory& directory = EditDirectory();
   for (size_t start = first.size(); start < members.size(); start += kMaxRunSize) {
     const auto part = members.subspan(start, std::min<size_t>(members.size() - start, kMaxRunSize));
-    directory.runs.push_back(NewRun(part, part.size(), part.front()));
+    directory.runs.push_back(NewRun(part, part.size(), part.front(), draft_));
   }
   SetSize(members.size());
   if (DeservesBitmap(members.size())) AddBitmap(directory);
@@ -137,7 +145,7 @@ bool NodeSetEditor::DeservesBitmap(uint64_t size) const {
 }
 
 Run NodeSetEditor::OnlyRun() const {
-  return {static_cast<Node*>(set_.data_), set_.size(), !shared(), 0};
+  return {static_cast<Node*>(set_.data_), set_.size(), !shared(), StampOf(draft_), 0};
 }
 
 Directory& NodeSetEditor::EditDirectory() {
@@ -165,9 +173,9 @@ void NodeSetEditor::Split(Directory& directory, size_t index) {
   std::ranges::nth_element(members, members.begin() + kHalf);
 
   RetireRun(run, draft_);
-  run = NewRun(std::span(members).first(kHalf), kHalf, run.lowest);
+  run = NewRun(std::span(members).first(kHalf), kHalf, run.lowest, draft_);
   directory.runs.insert(directory.runs.begin() + index + 1,
-                        NewRun(std::span(members).last(kHalf), kHalf, members[kHalf]));
+                        NewRun(std::span(members).last(kHalf), kHalf, members[kHalf], draft_));
 }
 
 void NodeSetEditor::MergeIfShort(Directory& directory, size_t index) {

@@ -1,9 +1,10 @@
 // The memory that reads reuse, so that none allocates or clears anything the size of the graph.
 //
-// It grows to at most four bytes a node, plus what the largest query needed. It serves any graph,
-// one read at a time: give each thread its own.
+// It keeps at most four bytes a node, plus what the largest query since the last Trim needed. It
+// serves any graph, one read at a time: give each thread its own.
 #pragma once
 
+#include <type_traits>
 #include <vector>
 
 #include "core/graph/node_set.h"
@@ -44,12 +45,27 @@ class Scratch {
     return static_cast<Counter*>(counters_.data());
   }
 
+  // Frees what only an unusually large query needs.
+  void Trim() {
+    const auto trim = [](auto& buffer) {
+      if (buffer.capacity() * sizeof(buffer[0]) > kKeptBytes)
+        buffer = std::decay_t<decltype(buffer)>();
+    };
+    trim(vias);
+    trim(hubs);
+    trim(survivors);
+    trim(weights);
+  }
+
   // Room to work in. Their sizes mean nothing from one read to the next.
   std::vector<Via> vias;
+  std::vector<Via> hubs;
   std::vector<Survivor> survivors;
   std::vector<Weight> weights;
 
  private:
+  static constexpr size_t kKeptBytes = 1 << 20;
+
   graph::Reservation counters_{
       (size_t{graph::kMaxNodes} + graph::BitmapPage::kNodes) * sizeof(uint32_t),
       graph::Occupancy::kDense};

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace mutuals::rank {
+namespace {
+
+Via* RoomAfter(size_t used, size_t more, std::vector<Via>& buffer) {
+  if (buffer.size() < used + more) buffer.resize(used + more);
+  return buffer.data() + used;
+}
+
+}  // namespace
 
 Search::Search(const graph::View& graph_view, const Query& request, Scratch& memory,
                Meter& work_meter)
@@ -14,12 +22,7 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       following(view.Out(*query.viewer).size()),
       min_mutuals(std::max(query.min_mutuals, 1U)) {
   meter.Expect(following * kLookupWork);
-  // The upper half holds the hubs until the plain vias are all known.
-  if (scratch.vias.size() < 2 * size_t{following}) scratch.vias.resize(2 * size_t{following});
-  Via* const first_hub = scratch.vias.data() + following;
-  Via* next_plain = scratch.vias.data();
-  Via* next_hub = first_hub;
-
+  size_t plain_count = 0;
   const MutualRule rule(view, *query.viewer);
   const graph::View::Rows rows = view.outgoing_rows();
   const bool follows = view.kind() == graph::Kind::kFollows;
@@ -29,6 +32,9 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       view.PrefetchOut(node);
       if (follows) view.PrefetchIn(node);
     }
+    // Room is made run by run, since most of a hub's neighbours may lead nowhere.
+    Via* next_plain = RoomAfter(plain_count, run.size(), scratch.vias);
+    Via* next_hub = RoomAfter(hub_count, run.size(), scratch.hubs);
     for (const Node node : run) {
       const graph::NodeSet out = rows[node];
       const uint32_t degree = follows ? view.Degree(node) : out.size();
@@ -45,12 +51,14 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       via.units = 1;
       paths += out.size();
     }
+    plain_count = next_plain - scratch.vias.data();
+    hub_count = next_hub - scratch.hubs.data();
   });
 
-  hub_count = next_hub - first_hub;
-  std::sort(first_hub, next_hub,
-            [](const Via& a, const Via& b) { return a.out.size() < b.out.size(); });
-  vias = {scratch.vias.data(), std::copy(first_hub, next_hub, next_plain)};
+  const auto hub_vias = std::span(scratch.hubs).first(hub_count);
+  std::ranges::sort(hub_vias, {}, [](const Via& via) { return via.out.size(); });
+  std::ranges::copy(hub_vias, RoomAfter(plain_count, hub_count, scratch.vias));
+  vias = {scratch.vias.data(), plain_count + hub_count};
 }
 
 }  // namespace mutuals::rank

@@ -10,6 +10,7 @@
 
 #include "core/rank/search.h"
 #include "core/rank/threshold.h"
+#include "core/rank/top_k.h"
 
 namespace mutuals::rank {
 
@@ -45,6 +46,7 @@ class Sieve {
   // Takes hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
     search_.meter.Spend(hits.size() * (skipped_.size() + 4));
+    if (count_ >= kManySurvivors) KeepOnlyTheBest();
     std::vector<Survivor>& room = search_.scratch.survivors;
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
     for (size_t start = 0; start < hits.size(); start += kStride) {
@@ -64,6 +66,18 @@ class Sieve {
  private:
   // Short enough that the bar rises early, long enough to overlap the cache misses of rows.
   static constexpr size_t kStride = 32;
+  static constexpr size_t kManySurvivors = 16'384;
+
+  // Ties can make a survivor of every node. Where scores are known, ids settle them as they come.
+  void KeepOnlyTheBest() {
+    if constexpr (requires(Survivor each) { gauge_.Read(each); }) {
+      if (count_ < 2 * size_t{search_.query.limit}) return;
+      const auto kept = std::span(search_.scratch.survivors).first(count_);
+      count_ = search_.query.limit;
+      std::ranges::nth_element(kept, kept.begin() + count_, RanksBefore{&search_.view},
+                               [&](const Survivor& each) { return gauge_.Read(each); });
+    }
+  }
 
   uint64_t CutoffWithout(uint64_t units) const { return needed_ > units ? needed_ - units : 1; }
 

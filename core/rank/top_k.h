@@ -10,6 +10,16 @@
 
 namespace mutuals::rank {
 
+struct RanksBefore {
+  bool operator()(const Suggestion& a, const Suggestion& b) const {
+    if (a.score != b.score) return a.score > b.score;
+    if (a.followers != b.followers) return a.followers > b.followers;
+    return view->Id(a.node) < view->Id(b.node);
+  }
+
+  const graph::View* view;
+};
+
 class TopK {
  public:
   TopK(const graph::View& view, size_t limit) : better_{&view}, limit_(limit) {
@@ -30,16 +40,6 @@ class TopK {
   }
 
  private:
-  struct Better {
-    bool operator()(const Suggestion& a, const Suggestion& b) const {
-      if (a.score != b.score) return a.score > b.score;
-      if (a.followers != b.followers) return a.followers > b.followers;
-      return view->Id(a.node) < view->Id(b.node);
-    }
-
-    const graph::View* view;
-  };
-
   void Insert(const Suggestion& offer) {
     if (heap_.size() < limit_) {
       heap_.push_back(offer);
@@ -63,7 +63,7 @@ class TopK {
     heap_[hole] = offer;
   }
 
-  Better better_;
+  RanksBefore better_;
   size_t limit_;
   // Once full, a heap with the worst on top.
   std::vector<Suggestion> heap_;
