@@ -25,5 +25,7 @@ add_library(mutuals::client ALIAS mutuals_client)
 if(MUTUALS_BUILD_SERVER)
   find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
   mutuals_proto_library(mutuals_health_proto ${GRPC_PROTO_DIR} grpc/health/v1/health GRPC)
+  mutuals_proto_library(mutuals_reflection_proto ${GRPC_PROTO_DIR}
+                        grpc/reflection/v1alpha/reflection)
   mutuals_proto_library(mutuals_storage_proto ${CMAKE_CURRENT_SOURCE_DIR} mutuals/storage/v1/storage)
 endif()

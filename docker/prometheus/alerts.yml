@@ -10,6 +10,17 @@ groups:
           summary: Prometheus cannot reach a server.
           action: Read the end of its log, and check whether it was killed for memory.
 
+      - alert: MutualsReplicaLost
+        # Compared with the usual number, which a rolling update's extra replica does not move.
+        expr: |
+          count by (job) (up{job="mutuals"})
+          < quantile_over_time(0.5, count by (job) (up{job="mutuals"})[2h:1m])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: There are fewer replicas than there have been for most of the last two hours.
+          action: Unless you scaled down, find out why one is gone or is not ready.
+
       - alert: MutualsRestarting
         expr: changes(process_start_time_seconds{job="mutuals"}[30m]) >= 3
         labels: {severity: warning}

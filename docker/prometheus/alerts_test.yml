@@ -21,6 +21,21 @@ tests:
         eval_time: 3m
         exp_samples: [{labels: '{}', value: 1}]
 
+  - name: one replica of three leaves service discovery, but not a rolling update
+    interval: 1m
+    input_series:
+      - {series: 'up{job="mutuals", instance="first"}', values: 1x60}
+      - {series: 'up{job="mutuals", instance="replaced"}', values: 1x20 stale}
+      - {series: 'up{job="mutuals", instance="replacement"}', values: _x15 1x45}
+      - {series: 'up{job="mutuals", instance="lost"}', values: 1x40 stale}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="MutualsReplicaLost"})
+        eval_time: 35m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="MutualsReplicaLost", alertstate="firing"})
+        eval_time: 50m
+        exp_samples: [{labels: '{}', value: 1}]
+
   - name: three restarts, but not one
     interval: 1m
     input_series:

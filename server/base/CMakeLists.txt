@@ -3,6 +3,6 @@ find_package(simdjson CONFIG REQUIRED)
 add_library(mutuals_base loopback.cc read_file.cc resources.cc thread_pool.cc utf8.cc)
 mutuals_target(mutuals_base)
 target_link_libraries(mutuals_base
-  PUBLIC absl::function_ref absl::statusor fmt::fmt mutuals_client
+  PUBLIC absl::function_ref absl::random_random absl::statusor fmt::fmt mutuals_client
          mutuals_storage_proto
   PRIVATE simdjson::simdjson)

@@ -36,8 +36,15 @@ inline constexpr size_t kQueuedWrites = 10'000;
 inline constexpr size_t kRequestBytesInFlight = 128 << 20;
 inline constexpr size_t kReplyBytesInFlight = 64 << 20;
 inline constexpr size_t kQueuedWriteBytes = 64 << 20;
-inline constexpr size_t kStreams = 16;
-inline constexpr size_t kHealthWatches = 512;
+// Of requests that have yet to arrive in full, or to be parsed.
+inline constexpr size_t kUnreadRequestBytes = 64 << 20;
+// For health and reflection, which need no token.
+inline constexpr size_t kAnonymousRequestBytes = 4 << 10;
+inline constexpr size_t kStreamsPerMethod = 16;
+// Those that no gRPC connection may take.
+inline constexpr size_t kReservedDescriptors = 128;
+inline constexpr size_t kMetricsConnections = 64;
+inline constexpr std::chrono::milliseconds kHandshakeWait{10'000};
 inline constexpr size_t kCallsPerConnection = 1'024;
 inline constexpr size_t kTokenBytes = 1'024;
 

@@ -50,6 +50,8 @@ Allowance FindAllowance(const fs::path& root) {
       group /= step.relative_path();
       Lower(allowance, NumberIn(group / "memory.max"), NumberIn(group / "cpu.max"),
             NumberIn(group / "cpu.max", 1));
+      // Past this the kernel throttles the process, which for a server is as bad as a kill.
+      Lower(allowance, NumberIn(group / "memory.high"), 0, 0);
       Lower(allowance, NumberIn(group / "memory.limit_in_bytes"),
             NumberIn(group / "cpu.cfs_quota_us"), NumberIn(group / "cpu.cfs_period_us"));
     }
@@ -62,6 +64,19 @@ Memory MemoryInUse() {
   std::ifstream("/proc/self/statm") >> pages.virtual_bytes >> pages.resident_bytes;
   const uint64_t page_bytes = sysconf(_SC_PAGESIZE);
   return {pages.virtual_bytes * page_bytes, pages.resident_bytes * page_bytes};
+}
+
+size_t DescriptorLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
+
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void BecomeBackgroundThread(const char* name) {

@@ -23,6 +23,11 @@ struct Memory {
 
 Memory MemoryInUse();
 
+// How many descriptors the process may have open.
+size_t DescriptorLimit();
+// Raises that as far as the process may.
+void RaiseDescriptorLimit();
+
 // Names the calling thread, and has it yield to the others, though never so far that it starves.
 void BecomeBackgroundThread(const char* name);
 void NameThread(const char* name);

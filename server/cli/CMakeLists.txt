@@ -1,5 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 
 add_executable(mutuals
@@ -48,7 +49,7 @@ add_executable(mutuals
 )
 mutuals_target(mutuals)
 set_target_properties(mutuals PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_property(SOURCE main.cc commands/serve.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS MUTUALS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mutuals PRIVATE
   PkgConfig::JEMALLOC
   mutuals_client
@@ -56,9 +57,10 @@ target_link_libraries(mutuals PRIVATE
   mutuals_evaluate
   absl::flat_hash_map
   mutuals_health_proto
-  mutuals_rpc
+  mutuals_daemon
   mutuals_base
   absl::synchronization
   CLI11::CLI11
+  PkgConfig::RE2
   nlohmann_json::nlohmann_json
 )

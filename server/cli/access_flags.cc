@@ -54,16 +54,16 @@ AccessFlags::AccessFlags(CommandLine& line) {
   line.Text("--read-token-file", "FILE", read_token_file_, "Read-only bearer tokens, one a line");
   line.Text("--write-token-file", "FILE", write_token_file_,
             "Read-write bearer tokens, one a line");
-  line.Text("--read-tokens", "A,B", read_tokens_,
-            "The same as a list; set it in the environment, where `ps` cannot see it");
-  line.Text("--write-tokens", "A,B", write_tokens_, "Likewise, read-write");
+  line.Secret("--read-tokens", "A,B", read_tokens_,
+              "The same as a list; set it in the environment, where `ps` cannot see it");
+  line.Secret("--write-tokens", "A,B", write_tokens_, "Likewise, read-write");
   line.Switch("--allow-plaintext", allow_plaintext_,
               "Listen beyond loopback without TLS, as behind a service mesh");
   line.Switch("--allow-unauthenticated", allow_unauthenticated_,
               "Listen beyond loopback with neither tokens nor client certificates");
 }
 
-absl::Status AccessFlags::ApplyTo(rpc::Options& options) const {
+absl::Status AccessFlags::ApplyTo(transport::Options& options) const {
   const bool tls = !certificate_file_.empty();
   if (tls == key_file_.empty()) return UsageError("--tls-cert and --tls-key go together");
   if (!tls && !client_ca_file_.empty())

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "server/cli/command_line.h"
-#include "server/rpc/options.h"
+#include "server/transport/options.h"
 
 namespace mutuals::cli {
 
@@ -14,7 +14,7 @@ class AccessFlags {
 
   // Reads the certificates and tokens into `options`, whose address must be set. Beyond loopback it
   // insists on TLS and on authentication, unless each is waived.
-  absl::Status ApplyTo(rpc::Options& options) const;
+  absl::Status ApplyTo(transport::Options& options) const;
 
  private:
   std::string certificate_file_;

@@ -23,8 +23,8 @@ void BindFlags(CommandLine& line, ClientOptions& options) {
   line.Text("--server", "HOST:PORT", options.server, "The server to call");
   line.Number("--timeout", options.timeout_seconds, 0.001, 86'400,
               "Seconds to wait for each reply; streams take as long as they need");
-  line.Text("--token", "TOKEN", options.token,
-            "A bearer token; prefer MUTUALS_TOKEN, since other users can see arguments");
+  line.Secret("--token", "TOKEN", options.token,
+              "A bearer token; prefer MUTUALS_TOKEN, since other users can see arguments");
   line.Text("--token-file", "FILE", options.token_file,
             "Read the token from this file's first line instead");
   line.Switch("--tls", options.tls, "Connect with TLS; each --tls-* flag implies it");

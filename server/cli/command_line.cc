@@ -9,6 +9,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -55,6 +56,12 @@ bool ParseBytes(std::string text, uint64_t& bytes) {
   return absl::SimpleAtoi(text, &bytes);
 }
 
+// Errors, logs and even file names repeat a flag's value, so one like this is refused unread.
+bool HoldsPassword(const std::string& value) {
+  static const RE2 kPassword(R"((?is)://[^/@]*:.*@|(^|[\s?&;])password\s*=)");
+  return RE2::PartialMatch(value, kPassword);
+}
+
 // Names only the first, and only up to any punctuation: a stray URL or value may hold a password.
 absl::Status UnexpectedArguments(std::vector<std::string> arguments) {
   std::erase(arguments, "--");
@@ -81,6 +88,7 @@ struct CommandLine::Parser {
     std::string expected;
     Setter set;
     Source source = Source::kDefault;
+    bool may_hold_password = false;
   };
 
   CLI::Option* Bind(CLI::Option* option, std::string expected, Setter set) {
@@ -116,6 +124,12 @@ struct CommandLine::Parser {
       }
     }
     for (const std::string& value : values) {
+      if (!binding.may_hold_password && HoldsPassword(value)) {
+        return UsageError(
+            "{} was given what looks like a database's address and password, which "
+            "belong after --postgres",
+            origin);
+      }
       if (!binding.set(value)) {
         return UsageError("{} must be {}, not {:?}", origin, binding.expected, value);
       }
@@ -159,9 +173,16 @@ void CommandLine::Positional(std::string_view name, std::optional<std::string>& 
 void CommandLine::RequireUtf8(std::string_view name) {
   Parser::Binding& binding = parser_->bindings.at(std::string(name));
   binding.expected = "UTF-8 text";
+  binding.may_hold_password = true;
   binding.set = [set = std::move(binding.set)](const std::string& text) {
     return IsUtf8(text) && set(text);
   };
+}
+
+void CommandLine::Secret(std::string_view flag, std::string_view placeholder, std::string& value,
+                         std::string_view help) {
+  Text(flag, placeholder, value, help);
+  parser_->bindings.at(std::string(flag)).may_hold_password = true;
 }
 
 void CommandLine::Switch(std::string_view flag, bool& value, std::string_view help) {

@@ -58,6 +58,7 @@ class CommandLine {
   // May be left out, so it goes last.
   void Positional(std::string_view name, std::optional<std::string>& value, std::string_view help);
   // Requires UTF-8 of a positional or flag that is already bound, as Protobuf does of any string.
+  // Such text is a user's, so it may look like a URL with a password.
   void RequireUtf8(std::string_view name);
   // A positional that names a node.
   void Id(std::string_view name, std::string& value, std::string_view help) {
@@ -70,6 +71,9 @@ class CommandLine {
   // `placeholder` stands for the value in --help: "FILE", "HOST:PORT".
   void Text(std::string_view flag, std::string_view placeholder, std::string& value,
             std::string_view help);
+  // The same for a value that no message repeats. Any other flag refuses a URL with a password.
+  void Secret(std::string_view flag, std::string_view placeholder, std::string& value,
+              std::string_view help);
   // One value each time the flag is given, or one from the environment. Commas are not special.
   void Repeated(std::string_view flag, std::string_view placeholder,
                 std::vector<std::string>& values, std::string_view help);

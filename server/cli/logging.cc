@@ -1,7 +1,6 @@
 #include "server/cli/logging.h"
 
 #include <google/protobuf/stubs/logging.h>
-#include <grpc/support/log.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
@@ -49,14 +48,8 @@ void StartLogging(LogFormat format) {
   logger->set_formatter(std::move(formatter));
   spdlog::set_default_logger(logger);
 
-  // A failure to start is reported in plainer words than gRPC's.
-  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   // Protobuf would log each malformed request, which its caller is told about already.
   google::protobuf::SetLogHandler(nullptr);
-}
-
-void LogGrpcErrors() {
-  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
 }
 
 }  // namespace mutuals::cli

@@ -10,8 +10,8 @@ namespace mutuals::cli {
 StoreFlags::StoreFlags(CommandLine& line, InMemory in_memory) : line_(line) {
   line.Group("Storage (choose one)");
   line.Text("--data-dir", "DIR", data_dir_, "Keep the graph in this directory");
-  line.Text("--postgres", "URL", postgres_,
-            "Keep it in PostgreSQL, shared by any number of replicas");
+  line.Secret("--postgres", "URL", postgres_,
+              "Keep it in PostgreSQL, shared by any number of replicas");
   if (in_memory == InMemory::kOffered) {
     line.Switch("--in-memory", in_memory_, "Keep nothing: the graph is lost when the server stops");
   }
@@ -27,15 +27,8 @@ absl::StatusOr<std::unique_ptr<store::Store>> StoreFlags::Open() {
       std::ranges::count(std::array{directory, postgres, memory}, chosen) > 1) {
     return UsageError("choose only one of --data-dir, --postgres and --in-memory");
   }
-  if (directory == chosen) {
-    description_ = "in " + data_dir_;
-    return store::OpenSqlite(data_dir_);
-  }
-  if (postgres == chosen) {
-    description_ = "in PostgreSQL";
-    return store::OpenPostgres(postgres_);
-  }
-  description_ = "in memory only";
+  if (directory == chosen) return store::OpenSqlite(data_dir_);
+  if (postgres == chosen) return store::OpenPostgres(postgres_);
   return nullptr;
 }
 

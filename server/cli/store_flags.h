@@ -18,15 +18,11 @@ class StoreFlags {
   // Null for --in-memory. A flag among the arguments overrides any of the three in the environment.
   absl::StatusOr<std::unique_ptr<store::Store>> Open();
 
-  // Valid after Open. It holds no password.
-  const std::string& description() const { return description_; }
-
  private:
   CommandLine& line_;
   std::string data_dir_ = "./mutuals-data";
   std::string postgres_;
   bool in_memory_ = false;
-  std::string description_;
 };
 
 }  // namespace mutuals::cli

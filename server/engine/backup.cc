@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "server/base/random_id.h"
 #include "server/engine/snapshot.h"
 
 namespace mutuals::engine {
@@ -50,7 +51,8 @@ absl::StatusOr<std::vector<Frame>> FindFrames(std::istream& file, uint64_t file_
   return frames;
 }
 
-absl::StatusOr<std::unique_ptr<Machine>> LoadBackup(const std::string& path) {
+// At the start of a new history.
+absl::StatusOr<std::unique_ptr<StateMachine>> LoadBackup(const std::string& path) {
   std::error_code error;
   const uint64_t file_size = std::filesystem::file_size(path, error);
   std::ifstream file;
@@ -68,6 +70,8 @@ absl::StatusOr<std::unique_ptr<Machine>> LoadBackup(const std::string& path) {
   for (const Frame frame : std::span(frames).first(frames.size() - 1)) {
     RETURN_IF_ERROR(decoder.ReadChunk(ReadFrame(file, frame)));
   }
+  // No store runs as this instance, so the first write will begin an epoch.
+  BeginHistory(StartOfNewHistory(), RandomId(), decoder.manifest());
   return std::move(decoder).Finish();
 }
 
@@ -81,20 +85,11 @@ absl::Status WriteBackup(const State& state, const store::BlobSink& sink) {
   return sink(Framed(manifest));
 }
 
-absl::StatusOr<std::shared_ptr<const State>> RestoreBackup(const std::string& path,
-                                                           store::Store& store) {
-  const absl::Status existing = store.Describe().status();
-  if (existing.ok()) {
-    return Error(Code::kFailedPrecondition,
-                 "the store already holds a graph; restore into a new directory or database");
-  }
-  if (!absl::IsNotFound(existing)) return existing;
-
+absl::StatusOr<StatePtr> RestoreBackup(const std::string& path, store::Store& store) {
+  RETURN_IF_ERROR(store.AwaitRestore());
   const auto machine = LoadBackup(path);
   RETURN_IF_ERROR(Annotate(path, machine.status()));
-  auto state = std::make_shared<State>(*(*machine)->Publish());
-  state->position = StartOfNewHistory();
-  state->revision = Revision{state->position.history, 0}.ToString();
+  StatePtr state = (*machine)->Publish();
   RETURN_IF_ERROR(SaveSnapshot(*state, store, [] { return true; }));
   return state;
 }

@@ -12,8 +12,8 @@ namespace mutuals::engine {
 absl::Status WriteBackup(const State& state, const store::BlobSink& sink);
 
 // Fills `store`, which must be empty, under a new history, and returns what it now holds. The whole
-// graph is loaded first, so a backup that would not open is refused and changes nothing.
-absl::StatusOr<std::shared_ptr<const State>> RestoreBackup(const std::string& path,
-                                                           store::Store& store);
+// graph is loaded first, so a backup that would not open is refused. Until one call has succeeded,
+// no server begins an empty graph in that store.
+absl::StatusOr<StatePtr> RestoreBackup(const std::string& path, store::Store& store);
 
 }  // namespace mutuals::engine

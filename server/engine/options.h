@@ -2,16 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "core/graph/node.h"
+#include "server/base/resources.h"
 
 namespace mutuals::engine {
 
 struct Options {
   graph::Kind kind = graph::Kind::kFriends;
 
-  // Writes that could grow the graph are refused while resident memory is above this.
+  // Writes that could grow the graph are refused while `memory_in_use` is above this.
   uint64_t memory_limit_bytes = UINT64_MAX;
+  std::function<uint64_t()> memory_in_use = [] { return MemoryInUse().resident_bytes; };
 
   // How much log brings on a snapshot. Less means faster restarts and more disk traffic. Zero
   // follows the size of the graph.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/base/relations.h"
 #include "server/engine/tuned_model.h"
 #include "server/store/blob.h"
 
@@ -64,7 +65,7 @@ class Encoder {
 
       for (std::span<const Node> rest = members_; !rest.empty();) {
         stored::Lists& lists = *chunk_.mutable_lists();
-        lists.set_relation(static_cast<stored::Relation>(static_cast<int>(relation) + 1));
+        lists.set_relation(InfoOf(relation).stored);
         lists.set_incoming(direction == Direction::kIncoming);
         const auto part = rest.first(std::min(rest.size(), kMembersPerChunk - lists.gaps_size()));
         rest = rest.subspan(part.size());
@@ -111,6 +112,7 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
     feed.set_position(position);
   }
   if (state.model) *manifest.mutable_model() = state.model->record;
+  for (const Epoch& epoch : *state.epochs) *manifest.add_epochs() = ToStored(epoch);
 
   Encoder encoder(view, sink, manifest);
   RETURN_IF_ERROR(encoder.EncodeNodes());
@@ -127,7 +129,7 @@ absl::Status SaveSnapshot(const State& state, store::Store& store,
                           const std::function<bool()>& may_go_on) {
   ASSIGN_OR_RETURN(const auto writer, store.BeginSnapshot());
   const auto add_chunk = [&](std::string_view blob) {
-    return may_go_on() ? writer->AddChunk(blob) : absl::CancelledError("the server is stopping");
+    return may_go_on() ? writer->AddChunk(blob) : absl::CancelledError("the snapshot was put off");
   };
   ASSIGN_OR_RETURN(const std::string manifest, EncodeSnapshot(state, add_chunk));
   return writer->Commit(state.position, manifest);
@@ -149,17 +151,13 @@ absl::Status SnapshotDecoder::ReadChunk(std::string_view blob) {
   return valid ? absl::OkStatus() : Damaged("has a chunk that does not fit the others");
 }
 
-absl::StatusOr<std::unique_ptr<Machine>> SnapshotDecoder::Finish() && {
+absl::StatusOr<std::unique_ptr<StateMachine>> SnapshotDecoder::Finish() && {
   if (chunk_count_ != manifest_.chunk_count() || crc_ != manifest_.chunks_crc()) {
     return Damaged("does not have the chunks that its manifest lists");
   }
   std::unique_ptr<graph::Graph> graph = CloseList() ? std::move(*loader_).Finish() : nullptr;
   if (!graph) return Damaged("has lists that contradict each other");
-  Feeds feeds;
-  for (const stored::Feed& feed : manifest_.feeds()) MoveFeed(feed, feeds);
-  return std::make_unique<Machine>(
-      std::move(graph), std::move(feeds), FromStored(manifest_.position()),
-      manifest_.has_model() ? std::make_shared<const TunedModel>(manifest_.model()) : nullptr);
+  return std::make_unique<StateMachine>(std::move(graph), manifest_);
 }
 
 bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {
@@ -178,13 +176,11 @@ bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {
 }
 
 bool SnapshotDecoder::AddLists(const stored::Lists& lists) {
-  if (lists.relation() < stored::RELATION_EDGE || lists.relation() > stored::Relation_MAX ||
-      lists.owners_size() != lists.lengths_size()) {
-    return false;
-  }
+  const RelationInfo* info = FindRelation(&RelationInfo::stored, lists.relation());
+  if (info == nullptr || lists.owners_size() != lists.lengths_size()) return false;
   std::span<const uint32_t> gaps(lists.gaps().data(), lists.gaps_size());
   for (int i = 0; i < lists.owners_size(); ++i) {
-    const OpenList list = {static_cast<Relation>(lists.relation() - 1),
+    const OpenList list = {info->relation,
                            lists.incoming() ? Direction::kIncoming : Direction::kOutgoing,
                            lists.owners(i)};
     const size_t length = lists.lengths(i);

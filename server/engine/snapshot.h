@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/graph/loader.h"
-#include "server/engine/machine.h"
+#include "server/engine/state_machine.h"
 
 namespace mutuals::engine {
 
@@ -23,10 +23,10 @@ class SnapshotDecoder {
  public:
   absl::Status ReadManifest(std::string_view blob);
   absl::Status ReadChunk(std::string_view blob);
-  absl::StatusOr<std::unique_ptr<Machine>> Finish() &&;
+  absl::StatusOr<std::unique_ptr<StateMachine>> Finish() &&;
 
-  // Valid after ReadManifest.
-  const stored::Manifest& manifest() const { return manifest_; }
+  // Valid after ReadManifest. Finish heeds any change to it.
+  stored::Manifest& manifest() { return manifest_; }
 
  private:
   // A list whose last part may be yet to come.

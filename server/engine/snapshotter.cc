@@ -27,31 +27,27 @@ uint64_t EstimateSnapshotBytes(const graph::Counts& counts) {
   return 16 * counts.nodes + 4 * std::reduce(counts.links.begin(), counts.links.end());
 }
 
-std::chrono::duration<double> AgeOf(const store::Usage& usage) {
-  return std::chrono::system_clock::now() - usage.snapshot_time;
-}
-
 }  // namespace
 
-Snapshotter::Snapshotter(const Options& options, store::Store& store, const Board& board,
-                         metrics::Registry& registry)
+Snapshotter::Snapshotter(const Options& options, store::Store& store,
+                         const StatePublisher& publisher, metrics::Registry& registry)
     : options_(options),
       store_(store),
-      board_(board),
+      publisher_(publisher),
       saved_(registry.AddCounter("mutuals_snapshots_total", "Snapshots that this server wrote.")),
       failed_(registry.AddCounter("mutuals_snapshot_failures_total", "Snapshots that failed.")) {
-  const auto add = [&](const char* name, const char* help, double (*read)(const store::Usage&)) {
-    registry.AddReading(name, help, [this, read] {
-      const std::lock_guard lock(mutex_);
-      return read(usage_);
+  const auto add = [&](const char* name, const char* help, uint64_t store::Usage::*bytes) {
+    registry.AddReading(name, help, [this, bytes] {
+      const MutexLock lock(mutex_);
+      return usage_.value_or(store::Usage()).*bytes;
     });
   };
-  add("mutuals_snapshot_age_seconds", "Time since the store's snapshot was written.",
-      [](const store::Usage& usage) { return AgeOf(usage).count(); });
-  add("mutuals_snapshot_bytes", "The size of the store's snapshot.",
-      [](const store::Usage& usage) -> double { return usage.snapshot_bytes; });
+  add("mutuals_snapshot_bytes", "The size of the store's snapshot.", &store::Usage::snapshot_bytes);
   add("mutuals_log_bytes", "The size of the log that follows the snapshot.",
-      [](const store::Usage& usage) -> double { return usage.log_bytes; });
+      &store::Usage::log_bytes);
+  registry.AddReading("mutuals_snapshot_age_seconds",
+                      "Time since the store's snapshot was written.",
+                      [this] { return snapshot_age().count(); });
 }
 
 void Snapshotter::Start() {
@@ -61,17 +57,17 @@ void Snapshotter::Start() {
 void Snapshotter::Stop(Clock::time_point deadline) {
   if (!thread_.joinable()) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     deadline_ = deadline;
   }
-  stop_.notify_one();
+  stop_.Signal();
   thread_.join();
 }
 
 void Snapshotter::Run() {
   NameThread("snapshot");
   for (bool last_chance = false; !last_chance;) {
-    last_chance = !Pause(kCheckInterval);
+    last_chance = !Sleep(kCheckInterval);
     // Replicas come and go, and the next one loses little by reading more log.
     if (last_chance && (store_.shared() || Clock::now() > deadline_.load())) return;
     const absl::Status status = SaveIfDue(last_chance);
@@ -79,18 +75,35 @@ void Snapshotter::Run() {
     if (status.ok() || absl::IsAborted(status) || absl::IsCancelled(status)) continue;
     failed_.Add();
     spdlog::warn("no snapshot was written; the log still holds every write: {}", MessageOf(status));
-    Pause(kRetryInterval);
+    Sleep(kRetryInterval);
   }
 }
 
-bool Snapshotter::Pause(Clock::duration duration) {
-  std::unique_lock lock(mutex_);
-  return !stop_.wait_for(lock, duration,
-                         [&] { return deadline_.load() != Clock::time_point::max(); });
+bool Snapshotter::Sleep(Clock::duration duration) {
+  const Clock::time_point until = Clock::now() + duration;
+  const MutexLock lock(mutex_);
+  while (deadline_.load() == Clock::time_point::max()) {
+    if (!stop_.WaitUntil(mutex_, until)) return true;
+  }
+  return false;
+}
+
+// The store's wall clock may be set back, so it only ever makes a snapshot older.
+void Snapshotter::NoteUsage(const store::Usage& usage) {
+  const MutexLock lock(mutex_);
+  const Clock::time_point written_at = Clock::now() - std::max(usage.snapshot_age, 0ms);
+  const bool is_new = !usage_ || usage_->snapshot_sequence != usage.snapshot_sequence;
+  snapshot_written_at_ = is_new ? written_at : std::min(snapshot_written_at_, written_at);
+  usage_ = usage;
+}
+
+std::chrono::duration<double> Snapshotter::snapshot_age() const {
+  const MutexLock lock(mutex_);
+  return Clock::now() - snapshot_written_at_;
 }
 
 bool Snapshotter::Due(const State& state, const store::Usage& usage, bool idle) const {
-  if (AgeOf(usage).count() >= options_.snapshot_interval_seconds) return true;
+  if (snapshot_age().count() >= options_.snapshot_interval_seconds) return true;
   if (options_.snapshot_log_bytes > 0) return usage.log_bytes >= options_.snapshot_log_bytes;
   const uint64_t size = EstimateSnapshotBytes(state.view->counts());
   return usage.log_bytes >=
@@ -98,16 +111,13 @@ bool Snapshotter::Due(const State& state, const store::Usage& usage, bool idle) 
 }
 
 absl::Status Snapshotter::SaveIfDue(bool last_chance) {
-  // The store is the committer's alone until it has recovered.
-  if (!board_.Peek()) return absl::OkStatus();
+  // The store is the write pipeline's alone until it has recovered.
+  if (!publisher_.Peek()) return absl::OkStatus();
   const absl::StatusOr<store::Usage> usage = store_.Describe();
-  // The committer reports an outage.
+  // The write pipeline reports an outage.
   if (!usage.ok()) return absl::OkStatus();
-  {
-    const std::lock_guard lock(mutex_);
-    usage_ = *usage;
-  }
-  const std::shared_ptr<const State> state = board_.Peek();
+  NoteUsage(*usage);
+  const StatePtr state = publisher_.Peek();
   if (!state || state->position.sequence < usage->snapshot_sequence) return absl::OkStatus();
   // Records may outlast their snapshot, if the server that wrote it died before trimming them.
   if (usage->log_bytes == 0) return absl::OkStatus();
@@ -117,7 +127,9 @@ absl::Status Snapshotter::SaveIfDue(bool last_chance) {
     seen_at_ = now;
   if (!last_chance && !Due(*state, *usage, now - seen_at_ >= kIdleAfter)) return absl::OkStatus();
 
-  RETURN_IF_ERROR(SaveSnapshot(*state, store_, [&] { return Clock::now() < deadline_.load(); }));
+  // With no state published, this one is either obsolete or holding memory that a write needs.
+  const auto may_go_on = [&] { return Clock::now() < deadline_.load() && publisher_.Peek(); };
+  RETURN_IF_ERROR(SaveSnapshot(*state, store_, may_go_on));
   saved_.Add();
   spdlog::info("wrote a snapshot of revision {} in {:.2f} s", state->revision,
                std::chrono::duration<double>(Clock::now() - now).count());

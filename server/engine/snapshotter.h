@@ -5,19 +5,18 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
+#include <optional>
 #include <thread>
 
-#include "server/engine/board.h"
 #include "server/engine/options.h"
+#include "server/engine/state_publisher.h"
 #include "server/metrics/registry.h"
 
 namespace mutuals::engine {
 
 class Snapshotter {
  public:
-  Snapshotter(const Options& options, store::Store& store, const Board& board,
+  Snapshotter(const Options& options, store::Store& store, const StatePublisher& publisher,
               metrics::Registry& registry);
   ~Snapshotter() { Stop(Clock::time_point::min()); }
 
@@ -28,25 +27,28 @@ class Snapshotter {
  private:
   void Run();
   // Sleeps, and returns false if it is time to stop.
-  bool Pause(Clock::duration duration);
+  bool Sleep(Clock::duration duration);
+  void NoteUsage(const store::Usage& usage);
+  std::chrono::duration<double> snapshot_age() const;
   bool Due(const State& state, const store::Usage& usage, bool idle) const;
   absl::Status SaveIfDue(bool last_chance);
 
   const Options& options_;
   store::Store& store_;
-  const Board& board_;
+  const StatePublisher& publisher_;
   metrics::Counter& saved_;
   metrics::Counter& failed_;
 
   uint64_t seen_sequence_ = 0;
   Clock::time_point seen_at_ = Clock::now();
 
-  std::mutex mutex_;
-  std::condition_variable stop_;
+  mutable Mutex mutex_;
+  CondVar stop_;
   // The maximum until Stop.
   std::atomic<Clock::time_point> deadline_ = Clock::time_point::max();
-  // The last that the store said, for scrapes.
-  store::Usage usage_ = {.snapshot_time = std::chrono::system_clock::now()};
+  // The last that the store said.
+  std::optional<store::Usage> usage_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point snapshot_written_at_ ABSL_GUARDED_BY(mutex_) = Clock::now();
   std::thread thread_;
 };
 

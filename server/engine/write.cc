@@ -1,40 +1,69 @@
 #include "server/engine/write.h"
 
+#include <algorithm>
+#include <array>
 #include <optional>
+
+#include "server/base/relations.h"
 
 namespace mutuals::engine {
 namespace {
 
 using graph::Change;
+using Action = Change::Action;
 
-// Operations come in regular groups: link and unlink for each relation, then visibility as two
-// digits in base three.
-constexpr int kFirstLink = stored::OPERATION_ADD_EDGE;
-constexpr int kFirstVisibility = stored::OPERATION_SET_KEEP_KEEP;
+// By `suggestible`, then by `usable_as_mutual`, each as its index in kSettings.
 constexpr std::optional<bool> kSettings[] = {std::nullopt, false, true};
+constexpr stored::Operation kVisibilityOperations[3][3] = {
+    {stored::OPERATION_SET_KEEP_KEEP, stored::OPERATION_SET_KEEP_FALSE,
+     stored::OPERATION_SET_KEEP_TRUE},
+    {stored::OPERATION_SET_FALSE_KEEP, stored::OPERATION_SET_FALSE_FALSE,
+     stored::OPERATION_SET_FALSE_TRUE},
+    {stored::OPERATION_SET_TRUE_KEEP, stored::OPERATION_SET_TRUE_FALSE,
+     stored::OPERATION_SET_TRUE_TRUE}};
 
-int Digit(std::optional<bool> setting) { return setting ? 1 + *setting : 0; }
+constexpr int IndexOf(std::optional<bool> setting) { return setting ? 1 + *setting : 0; }
 
-int OperationFor(const Change& change) {
-  if (change.names_pair()) {
-    return kFirstLink + 2 * static_cast<int>(change.relation) +
-           (change.action == Change::Action::kUnlink);
+constexpr stored::Operation OperationFor(const Change& change) {
+  switch (change.action) {
+    case Action::kLink:
+      return InfoOf(change.relation).stored_link;
+    case Action::kUnlink:
+      return InfoOf(change.relation).stored_unlink;
+    case Action::kSetVisibility:
+      return kVisibilityOperations[IndexOf(change.suggestible)][IndexOf(change.usable_as_mutual)];
+    case Action::kDeleteNode:
+      return stored::OPERATION_DELETE_NODE;
   }
-  if (change.action == Change::Action::kDeleteNode) return stored::OPERATION_DELETE_NODE;
-  return kFirstVisibility + 3 * Digit(change.suggestible) + Digit(change.usable_as_mutual);
+  return stored::OPERATION_UNSPECIFIED;
 }
 
-Change ChangeFor(int operation) {
-  if (operation < stored::OPERATION_DELETE_NODE) {
-    const int index = operation - kFirstLink;
-    return {.action = index % 2 == 0 ? Change::Action::kLink : Change::Action::kUnlink,
-            .relation = static_cast<graph::Relation>(index / 2)};
+// The inverse of OperationFor: by operation, its change less the ids.
+const auto kChanges = [] {
+  std::array<std::optional<Change>, stored::Operation_ARRAYSIZE> changes;
+  const auto add = [&](const Change& change) { changes[OperationFor(change)] = change; };
+  for (const graph::Relation relation : graph::kRelations) {
+    add({.action = Action::kLink, .relation = relation});
+    add({.action = Action::kUnlink, .relation = relation});
   }
-  if (operation == stored::OPERATION_DELETE_NODE) return {.action = Change::Action::kDeleteNode};
-  const int digits = operation - kFirstVisibility;
-  return {.action = Change::Action::kSetVisibility,
-          .suggestible = kSettings[digits / 3],
-          .usable_as_mutual = kSettings[digits % 3]};
+  for (const std::optional<bool> suggestible : kSettings) {
+    for (const std::optional<bool> usable : kSettings) {
+      add({.action = Action::kSetVisibility,
+           .suggestible = suggestible,
+           .usable_as_mutual = usable});
+    }
+  }
+  add({.action = Action::kDeleteNode});
+  return changes;
+}();
+
+Write::Growth GrowthOf(const Change& change) {
+  using Growth = Write::Growth;
+  if (change.action == Action::kLink) {
+    return InfoOf(change.relation).protective ? Growth::kProtection : Growth::kOrdinary;
+  }
+  const bool hides = change.suggestible == false || change.usable_as_mutual == false;
+  return hides ? Growth::kProtection : Growth::kNone;
 }
 
 }  // namespace
@@ -44,8 +73,7 @@ void Write::Add(const Change& change) {
   body.add_id_lengths(change.source.size());
   if (change.names_pair()) body.add_id_lengths(change.target.size());
   body.mutable_ids()->append(change.source).append(change.target);
-  grows |= change.action == Change::Action::kLink || change.suggestible == false ||
-           change.usable_as_mutual == false;
+  growth = std::max(growth, GrowthOf(change));
 }
 
 void Write::SetFeed(const std::string& name, const std::string& from, const std::string& to) {
@@ -72,13 +100,13 @@ absl::Status DecodeChanges(const stored::Write& body, std::vector<Change>& chang
   };
 
   for (const int operation : body.operations()) {
-    if (operation < kFirstLink || operation > stored::OPERATION_SET_TRUE_TRUE) {
+    if (operation < 0 || operation >= std::ssize(kChanges) || !kChanges[operation]) {
       return Error(Code::kFailedPrecondition,
                    "the log holds an operation ({}) from a newer version of Mutuals; upgrade this "
                    "server",
                    operation);
     }
-    Change& change = changes.emplace_back(ChangeFor(operation));
+    Change& change = changes.emplace_back(*kChanges[operation]);
     change.source = next_id();
     if (change.names_pair()) change.target = next_id();
     if (change.source.empty() ||
@@ -98,6 +126,18 @@ stored::Position ToStored(const store::Position& position) {
   result.set_history(position.history);
   result.set_sequence(position.sequence);
   result.set_stamp(position.stamp);
+  return result;
+}
+
+Epoch FromStored(const stored::Epoch& epoch) {
+  return {epoch.id(), epoch.first_sequence(), epoch.instance()};
+}
+
+stored::Epoch ToStored(const Epoch& epoch) {
+  stored::Epoch result;
+  result.set_id(epoch.id);
+  result.set_first_sequence(epoch.first_sequence);
+  result.set_instance(epoch.instance);
   return result;
 }
 

@@ -8,13 +8,18 @@
 
 #include "core/graph/node.h"
 #include "mutuals/storage/v1/storage.pb.h"
-#include "server/engine/state.h"
+#include "server/base/caller.h"
+#include "server/engine/revision.h"
+#include "server/store/store.h"
 
 namespace mutuals::engine {
 
 namespace stored = storage::v1;
 
 struct Write {
+  // What it may need more memory for, in rising order of how readily it is refused.
+  enum class Growth { kNone, kProtection, kOrdinary };
+
   // `change` has been validated.
   void Add(const graph::Change& change);
   void SetFeed(const std::string& name, const std::string& from, const std::string& to);
@@ -26,8 +31,7 @@ struct Write {
 
   stored::Write body;
   std::string expected_feed_position;
-  // Whether it may need more memory.
-  bool grows = false;
+  Growth growth = Growth::kNone;
 };
 
 struct Receipt {
@@ -47,5 +51,7 @@ absl::Status DecodeChanges(const stored::Write& body, std::vector<graph::Change>
 
 store::Position FromStored(const stored::Position& position);
 stored::Position ToStored(const store::Position& position);
+Epoch FromStored(const stored::Epoch& epoch);
+stored::Epoch ToStored(const Epoch& epoch);
 
 }  // namespace mutuals::engine

@@ -1,7 +1,5 @@
 #include "server/metrics/process.h"
 
-#include <sys/resource.h>
-
 #include <ctime>
 #include <filesystem>
 
@@ -32,11 +30,7 @@ void AddProcessSeries(Registry& registry) {
                       [] { return CountEntries("/proc/self/task"); });
   registry.AddReading("process_open_fds", "Open file descriptors.",
                       [] { return CountEntries("/proc/self/fd"); });
-  registry.AddReading("process_max_fds", "The limit on open file descriptors.", [] {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur;
-  });
+  registry.AddReading("process_max_fds", "The limit on open file descriptors.", DescriptorLimit);
 }
 
 }  // namespace mutuals::metrics

@@ -1,6 +1,7 @@
 #include "server/metrics/registry.h"
 
 #include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <algorithm>
 #include <limits>
@@ -8,7 +9,7 @@
 namespace mutuals::metrics {
 
 Counter& Registry::AddCounter(std::string name, std::string help, Labels labels) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Counter& counter = counters_.emplace_back();
   series_.push_back({std::move(name), std::move(help), std::move(labels),
                      [&counter] { return static_cast<double>(counter.value()); }});
@@ -16,7 +17,7 @@ Counter& Registry::AddCounter(std::string name, std::string help, Labels labels)
 }
 
 Histogram& Registry::AddHistogram(std::string name, std::string help, Labels labels) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Histogram& histogram = histograms_.emplace_back();
   series_.push_back({std::move(name), std::move(help), std::move(labels), &histogram});
   return histogram;
@@ -24,14 +25,14 @@ Histogram& Registry::AddHistogram(std::string name, std::string help, Labels lab
 
 void Registry::AddReading(std::string name, std::string help, std::function<double()> read,
                           Labels labels) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   series_.push_back({std::move(name), std::move(help), std::move(labels), std::move(read)});
 }
 
-std::vector<prometheus::MetricFamily> Registry::Collect() const {
+std::string Registry::Render() const {
   using prometheus::MetricType;
   std::vector<prometheus::MetricFamily> families;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Series& series : series_) {
     auto family = std::ranges::find(families, series.name, &prometheus::MetricFamily::name);
     if (family == families.end()) family = families.insert(family, {series.name, series.help});
@@ -54,7 +55,7 @@ std::vector<prometheus::MetricFamily> Registry::Collect() const {
            last ? std::numeric_limits<double>::infinity() : Histogram::kBounds[i]});
     }
   }
-  return families;
+  return prometheus::TextSerializer().Serialize(families);
 }
 
 }  // namespace mutuals::metrics

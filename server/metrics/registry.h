@@ -12,15 +12,12 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
-namespace prometheus {
-struct MetricFamily;
-}
+#include "server/base/mutex.h"
 
 namespace mutuals::metrics {
 
@@ -62,12 +59,13 @@ class Registry {
   Counter& AddCounter(std::string name, std::string help, Labels labels = {});
   Histogram& AddHistogram(std::string name, std::string help, Labels labels = {});
 
-  // `read` runs at each scrape, so what it refers to must outlive the exposer. A name that ends in
+  // `read` runs at each scrape, so what it refers to must outlive the last. A name that ends in
   // "_total" makes a counter, and any other a gauge.
   void AddReading(std::string name, std::string help, std::function<double()> read,
                   Labels labels = {});
 
-  std::vector<prometheus::MetricFamily> Collect() const;
+  // Every series, in Prometheus' text format.
+  std::string Render() const;
 
  private:
   struct Series {
@@ -77,10 +75,10 @@ class Registry {
     std::variant<std::function<double()>, const Histogram*> source;
   };
 
-  mutable std::mutex mutex_;
-  std::deque<Counter> counters_;
-  std::deque<Histogram> histograms_;
-  std::vector<Series> series_;
+  mutable Mutex mutex_;
+  std::deque<Counter> counters_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Histogram> histograms_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Series> series_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace mutuals::metrics

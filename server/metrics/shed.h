@@ -1,4 +1,4 @@
-// The one family that both the engine and the RPC layer count refusals in.
+// The one family that both the engine and the transports count refusals in.
 #pragma once
 
 #include <string>

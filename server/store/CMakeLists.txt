@@ -1,4 +1,3 @@
-find_package(fmt CONFIG REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -9,7 +8,9 @@ add_library(mutuals_store
   blob.cc
   postgres/connection.cc
   postgres/listener.cc
+  postgres/locks.cc
   postgres/schema.cc
+  postgres/search_path.cc
   postgres/settings.cc
   postgres/snapshot_writer.cc
   postgres/store.cc
@@ -21,6 +22,6 @@ add_library(mutuals_store
   sqlite/tables.cc)
 mutuals_target(mutuals_store)
 target_link_libraries(mutuals_store
-  PUBLIC absl::status absl::statusor fmt::fmt
+  PUBLIC mutuals_base
   PRIVATE absl::cleanup absl::strings PkgConfig::ZSTD PostgreSQL::PostgreSQL protobuf::libprotobuf
           SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)

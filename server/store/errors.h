@@ -10,6 +10,19 @@ namespace mutuals::store {
 
 inline absl::Status EmptyStoreError() { return Error(Code::kNotFound, "the store is empty"); }
 
+inline absl::Status NotEmptyError() {
+  return Error(Code::kAborted,
+               "the store already holds a graph; restore into a new directory or database");
+}
+
+// `undo` says how to take the mark away.
+inline absl::Status AwaitsRestoreError(std::string_view undo) {
+  return Error(Code::kFailedPrecondition,
+               "a restore into this store has not finished; wait for it or run `mutuals restore` "
+               "again. To begin an empty graph instead, {}",
+               undo);
+}
+
 inline absl::Status SnapshotUnderWayError() {
   return Error(Code::kAborted, "another snapshot is being written");
 }

@@ -6,12 +6,16 @@
 // A store is empty until its first snapshot, which begins a history. From then on it has a tip: the
 // position of the last record appended, whether or not that record has been trimmed.
 //
-// Threading: one thread calls ReadSnapshot, ReadLog and Append, while one other calls Describe and
-// writes snapshots. Callbacks run on the calling thread and must not call the store. An error from
-// a callback ends the call, which returns it unchanged.
+// An instance is a number that names one run of one copy of a store. A failover, a restart or a
+// copy changes it, so for as long as it stays the same, no record can have been lost.
+//
+// Threading: one thread calls Describe and writes snapshots, while one other calls the rest.
+// Callbacks run on the calling thread and must not call the store. An error from a callback ends
+// the call, which returns it unchanged.
 //
 // Errors: UNAVAILABLE for trouble that may pass, RESOURCE_EXHAUSTED for a full disk, DATA_LOSS for
-// damage, FAILED_PRECONDITION for what an operator must put right. A later call reconnects.
+// damage, PERMISSION_DENIED for a missing right, and FAILED_PRECONDITION for anything else that an
+// operator must put right. A later call reconnects.
 #pragma once
 
 #include <chrono>
@@ -42,7 +46,8 @@ struct Record {
 
 struct Usage {
   uint64_t snapshot_sequence = 0;
-  std::chrono::system_clock::time_point snapshot_time;
+  // By the wall clock, so it is negative if that has since been set back.
+  std::chrono::milliseconds snapshot_age{0};
   uint64_t snapshot_bytes = 0;
   // Of the records that are still stored, those that a snapshot has yet to trim included.
   uint64_t log_bytes = 0;
@@ -50,8 +55,11 @@ struct Usage {
 
 using BlobSink = std::function<absl::Status(std::string_view blob)>;
 
-// Given the tip, returns the record that follows it, or nothing to append none.
-using Composer = std::function<absl::StatusOr<std::optional<Record>>(const Position& tip)>;
+// Given the tip and the instance, returns the record that follows, or nothing to append none.
+using Composer =
+    std::function<absl::StatusOr<std::optional<Record>>(const Position& tip, uint64_t instance)>;
+
+using ManifestFor = std::function<std::string(uint64_t instance)>;
 
 // A snapshot in the making. Until Commit nobody sees it, and dropping it abandons it.
 class SnapshotWriter {
@@ -64,14 +72,22 @@ class SnapshotWriter {
   // Makes this the store's snapshot, then erases the one before and the records up to `position`.
   //
   // In an empty store, `position` becomes the tip. Otherwise it must be the position of a stored
-  // record or of the current snapshot; if not, the result is ABORTED and nothing changes. That
-  // settles a race to create a store, and stops a replica that has diverged.
+  // record or of the current snapshot, which stops a replica that has diverged. If it is not, or
+  // another writer has taken over, the result is ABORTED and nothing changes.
   virtual absl::Status Commit(const Position& position, std::string_view manifest) = 0;
 };
 
 class Store {
  public:
   virtual ~Store() = default;
+
+  // Gives an empty store a snapshot with no chunks. ABORTED if it is not empty, and
+  // FAILED_PRECONDITION if it awaits a restore.
+  virtual absl::Status Create(const Position& position, const ManifestFor& manifest) = 0;
+
+  // Durably keeps Create away from an empty store, so that only a SnapshotWriter can fill it.
+  // ABORTED if it is not empty.
+  virtual absl::Status AwaitRestore() = 0;
 
   // Passes on the manifest, then the chunks in order, all of one snapshot even if it is replaced
   // meanwhile. NOT_FOUND if the store is empty.
@@ -82,15 +98,20 @@ class Store {
   virtual absl::StatusOr<Position> ReadLog(uint64_t after, const BlobSink& record) = 0;
 
   // Keeps every other writer out, passes the records above `after` to `missed`, and appends what
-  // `compose` returns. OK means that the record is durable. After an error it may be stored or not,
-  // and the next ReadLog or Append that succeeds tells which, for good.
+  // `compose` returns. OK means that the record is durable. After an error it may be stored or not.
+  // The next Append that succeeds tells which, for good, and unless shared() so does a ReadLog.
   virtual absl::Status Append(uint64_t after, const BlobSink& missed, const Composer& compose) = 0;
 
-  // ABORTED while another server is writing a snapshot.
+  // ABORTED while another server is writing a snapshot, unless that one has stalled or the store is
+  // empty. Then this one takes over.
   virtual absl::StatusOr<std::unique_ptr<SnapshotWriter>> BeginSnapshot() = 0;
 
   // Cheap enough to call every second. NOT_FOUND if the store is empty.
   virtual absl::StatusOr<Usage> Describe() = 0;
+
+  // Where the graph is, for people: "the PostgreSQL schema public". Known once a call has
+  // succeeded.
+  virtual std::string location() const = 0;
 
   // Whether other servers may append too.
   virtual bool shared() const = 0;

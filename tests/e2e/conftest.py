@@ -1,9 +1,20 @@
 """Fixtures that start servers, and make sure that none outlives its test."""
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Server  # noqa: E402
+from postgres import database, postgres  # noqa: E402, F401
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI every check must run, so a test that skips there fails."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
 
 
 def _servers(tmp_path_factory):

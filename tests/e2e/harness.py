@@ -22,7 +22,7 @@ HEALTH = "grpc.health.v1.Health"
 FORMULAS = ["common_neighbors", "jaccard", "resource_allocation", "adamic_adar",
             "preferential_attachment"]
 # Seconds. Only a hang should reach it, however loaded the machine.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("MUTUALS_TEST_PATIENCE", 120))
 
 
 @functools.cache
@@ -100,6 +100,24 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
     return result
+
+
+def eventually(call):
+    """Repeats `call` for as long as it is UNAVAILABLE."""
+    def attempt():
+        try:
+            return [call()]
+        except grpc.RpcError as error:
+            assert error.code().name == "UNAVAILABLE", error.details()
+            return None
+
+    return wait_until(attempt)[0]
+
+
+def next_revision(server):
+    """The revision that the next write will have, if the graph is new."""
+    epoch, sequence = server.GetStats().revision.split("-")
+    return f"{epoch}-{int(sequence) + 1}"
 
 
 @contextmanager
@@ -236,6 +254,12 @@ class Server:
         """Waits until a snapshot has taken the place of the whole log."""
         wait_until(lambda: self.metric("mutuals_snapshots_total") > 0
                    and self.metric("mutuals_log_bytes") == 0)
+
+    @contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def log(self):
         """What the current process has printed."""

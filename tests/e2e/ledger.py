@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import grpc
 
-from harness import edge, wait_until
+from harness import edge, edges, eventually, wait_until
 
 LIVE_BATCHES = 20
 
@@ -29,6 +29,14 @@ def whole_state(server):
     for message in stats, *nodes.values():
         message.ClearField("revision")
     return stats, links, nodes
+
+
+def converge(servers):
+    """Waits until all have everything that has been logged."""
+    eventually(lambda: servers[0].AddEdges(edges=edges("a-b")))
+    revision = eventually(lambda: servers[0].RemoveEdges(edges=edges("a-b"))).revision
+    for server in servers:
+        eventually(lambda: server.GetNode(node="a", min_revision=revision))
 
 
 def _batch(writer, number):

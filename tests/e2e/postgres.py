@@ -1,5 +1,4 @@
 """Real PostgreSQL servers, each reachable only through a socket in a temporary directory."""
-import os
 import shutil
 import signal
 import subprocess
@@ -9,12 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, environment, wait_until
+from harness import PATIENCE, ROOT, environment, wait_until
 
-# PostgreSQL refuses to run as root. With --pdeathsig it ends even if the tests are killed.
-LAUNCHER = ["setpriv", "--pdeathsig", "QUIT",
-            *("--reuid postgres --regid postgres --clear-groups".split() if os.geteuid() == 0
-              else [])]
+LAUNCHER = [ROOT / "tests/unprivileged.sh"]
+NEWEST = ROOT / ".tools/postgres/bin"
 
 
 def url_of(*databases):
@@ -23,16 +20,15 @@ def url_of(*databases):
 
 
 class Database:
-    """A new server, or a standby of `primary`."""
+    """A new server, or a standby of `primary`. It is Debian's unless `tools` names another."""
 
-    def __init__(self, primary=None, durable=False):
+    def __init__(self, primary=None, durable=False, tools=None):
         self.durable = durable
-        # pytest's own directories are closed to other users.
+        # pytest's own directories have too long a path for a socket.
         self.directory = Path(tempfile.mkdtemp(prefix="mutuals-postgres-"))
-        if os.geteuid() == 0:
-            shutil.chown(self.directory, "postgres")
         self.url, self.process = url_of(self), None
-        self.tools = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+        self.tools = tools or Path(
+            subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
         if primary:
             self._run("pg_basebackup", "-D", "data", "-d", primary.url, "--no-sync",
                       "--checkpoint=fast", "--write-recovery-conf")
@@ -62,8 +58,22 @@ class Database:
             self.process.send_signal(signal.SIGQUIT)
             self.process.wait(PATIENCE)
 
-    def sql(self, statement):
-        return self._run("psql", "-XAt", "-d", self.url, "-c", statement).stdout.strip()
+    def sql(self, statement, url=None):
+        return self._run("psql", "-XAt", "-d", url or self.url, "-c", statement).stdout.strip()
+
+    @contextmanager
+    def pooled(self):
+        """Gives the URL of a PgBouncer that has all its clients take turns on one session."""
+        (self.directory / "pgbouncer.ini").write_text(
+            (ROOT / "tests/pgbouncer.ini").read_text().replace("DIRECTORY", str(self.directory)))
+        url = self.url.replace("5432", "6432")
+        with subprocess.Popen([*LAUNCHER, "/usr/sbin/pgbouncer", "--quiet", "pgbouncer.ini"],
+                              cwd=self.directory) as pooler:
+            try:
+                wait_until(lambda: self._run("pg_isready", "-d", url, check=False).returncode == 0)
+                yield url
+            finally:
+                pooler.kill()
 
     def dump(self):
         """The database as a script of SQL, less the lines that an older psql would not know."""
@@ -86,8 +96,8 @@ class Database:
 
 
 @contextmanager
-def running(primary=None, durable=False):
-    database = Database(primary, durable)
+def running(primary=None, **options):
+    database = Database(primary, **options)
     try:
         yield database.start()
     finally:
@@ -97,6 +107,11 @@ def running(primary=None, durable=False):
 
 @pytest.fixture
 def postgres():
-    """postgres(primary=None) starts a Database for this test."""
+    """postgres(primary=None, **options) starts a Database for this test."""
     with ExitStack() as databases:
-        yield lambda primary=None: databases.enter_context(running(primary))
+        yield lambda primary=None, **options: databases.enter_context(running(primary, **options))
+
+
+@pytest.fixture
+def database(postgres):
+    return postgres()

@@ -42,6 +42,24 @@ def test_unexpected_arguments_give_away_no_password(words):
     assert "secret" not in done.stderr
 
 
+@pytest.mark.parametrize("url", ["postgresql://me:secret@127.0.0.1/db", "host=/tmp password=secret",
+                                 "postgres://me@127.0.0.1/db?password=secret"])
+@pytest.mark.parametrize("words", [
+    "serve --data-dir", "serve --listen", "serve --metrics-listen", "serve --threads",
+    "serve --tls-cert", "serve --write-token-file", "serve --log-format", "stats --server",
+    "restore", "import", "backup"])
+def test_a_password_on_the_wrong_flag_is_neither_shown_nor_used(words, url, tmp_path):
+    done = run(*words.split(), url, cwd=tmp_path)
+    assert_one_line(done, 2, "password")
+    assert "secret" not in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_password_in_the_wrong_variable_is_not_shown():
+    done = run("stats", env={"MUTUALS_SERVER": "postgresql://me:secret@127.0.0.1/db"})
+    assert_one_line(done, 2, "MUTUALS_SERVER")
+    assert "secret" not in done.stderr
+
+
 @pytest.mark.parametrize("words, fragment", [
     (["add", "a"], "B"),
     (["add", "a", "b", "c"], "not expected"),
@@ -81,7 +99,8 @@ def test_flags_come_from_the_environment_and_arguments_win(server):
     assert_one_line(server.cli("suggest", "0", env={"MUTUALS_LIMIT": "x"}), 2, "MUTUALS_LIMIT")
 
 
-@pytest.mark.parametrize("node", ["-5", "--json", "-h", "--", "stats", "[a,b]", "++"])
+@pytest.mark.parametrize("node", ["-5", "--json", "-h", "--", "stats", "[a,b]", "++",
+                                  "acct://a:b@c"])
 def test_any_id_can_follow_two_dashes(server, node):
     server.output("add", "--", "a", node)
     assert server.ListLinks(node="a").nodes == [node]

@@ -5,7 +5,7 @@ import threading
 
 import grpc
 
-from harness import SERVICE, edges, fails, messages, run, wait_until
+from harness import SERVICE, edges, fails, messages, next_revision, run, wait_until
 
 
 def test_a_compressed_request_is_refused_before_it_inflates(serve):
@@ -31,9 +31,8 @@ def test_millions_of_tiny_values_are_refused_before_they_are_parsed(serve):
 
 def test_waiting_requests_count_as_what_they_take_once_parsed(serve):
     server = serve("--in-memory", "--threads", 1)
-    future_revision = server.GetStats().revision.split("-")[0] + "-1"
     # Each is 3 MB on the wire, and over ten times that in memory.
-    request = batch_excluding(990, min_revision=future_revision)
+    request = batch_excluding(990, min_revision=next_revision(server))
     batch = server.channel.unary_unary(f"/{SERVICE}/BatchSuggestFriends")
     calls = [batch.future(request) for _ in range(10)]
     wait_until(lambda: server.metric("mutuals_shed_total", reason="bytes_in_flight") > 0)
@@ -46,11 +45,10 @@ def test_a_frozen_client_does_not_keep_others_from_large_replies(serve):
     hub_page = dict(node="hub", page_size=10_000)
     server.add(("hub", f"{leaf:x>250}") for leaf in range(10_000))
     server.add("fan-hub")
-    soon = server.GetStats().revision.split("-")
     # Its calls wait for the next write, by which time it has stopped reading.
     with server.background("bench", "--viewer", "fan", "--limit", 1000, "--batch-size", 10,
                            "--concurrency", 64, "--duration", 100,
-                           "--min-revision", f"{soon[0]}-{int(soon[1]) + 1}") as client:
+                           "--min-revision", next_revision(server)) as client:
         wait_until(lambda: server.metric("grpc_server_started_total",
                                          grpc_method="BatchSuggestFriends") >= 64)
         client.send_signal(signal.SIGSTOP)
@@ -59,14 +57,19 @@ def test_a_frozen_client_does_not_keep_others_from_large_replies(serve):
         wait_until(lambda: server.ListLinks(**hub_page, future=True).code() == grpc.StatusCode.OK)
 
 
-def test_idle_reflection_streams_leave_threads_for_health_checks(server):
+def test_idle_reflection_streams_hold_no_threads(server):
     over = threading.Event()
-    reflect = server.channel.stream_stream(
-        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
-    streams = [reflect(iter(over.wait, True)) for _ in range(100)]
+
+    def ask_then_idle():
+        yield dict(list_services="")
+        over.wait()
+
     try:
-        wait_until(lambda: sum(not stream.done() for stream in streams) == 16)
+        streams = [server.call("ServerReflectionInfo", ask_then_idle(),
+                               of="grpc.reflection.v1alpha.ServerReflection") for _ in range(100)]
+        assert all(next(stream).list_services_response.service for stream in streams)
         assert server.health() == "SERVING"
+        assert server.metric("process_threads") < 100
     finally:
         over.set()
 

@@ -166,6 +166,24 @@ def test_a_deleted_id_leaves_the_directory_with_the_next_snapshot(serve, tmp_pat
     assert b"doomed" not in remains
 
 
+def test_a_clock_that_steps_back_does_not_delay_a_snapshot(serve):
+    server = serve()
+    server.add("a-b")
+    server.kill()
+    with closing(sqlite3.connect(server.data_dir / "mutuals.db", isolation_level=None)) as store:
+        store.execute("UPDATE snapshot SET unix_ms = unix_ms + 86400000")
+    server.flags += ["--snapshot-interval", "0.1"]
+    server.start().await_snapshot()
+
+
+def test_a_database_clock_that_steps_back_does_not_delay_a_snapshot(serve, database):
+    server = serve("--postgres", database.url, "--snapshot-interval", 0.1)
+    database.sql("UPDATE mutuals_snapshot SET written_at = written_at + interval '1 day'")
+    server.add("a-b")
+    server.await_snapshot()
+    assert server.metric("mutuals_snapshot_age_seconds") >= 0
+
+
 def test_a_backup_taken_under_writes_holds_one_revision(serve, tmp_path):
     server, ledger = serve(), Ledger()
     with ledger.writing(lambda: server):

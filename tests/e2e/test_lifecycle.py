@@ -5,7 +5,7 @@ import signal
 import grpc
 import pytest
 
-from harness import HEALTH, PATIENCE, SERVICE, edges, fails, free_address, run
+from harness import HEALTH, PATIENCE, SERVICE, edges, fails, free_address, run, wait_until
 
 
 def test_health_knows_the_service_by_name(server):
@@ -33,6 +33,30 @@ def test_a_signal_stops_the_server_cleanly(serve, how):
     client.channel.close()
     assert server.process.wait(PATIENCE) == 0
     assert acknowledged <= set(server.start().ListLinks(node="a", page_size=200).nodes)
+
+
+def test_a_hangup_does_not_stop_the_server(server):
+    server.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "SIGHUP" in server.log() or server.process.poll() is not None)
+    assert server.add("a-b").changed_count == 1
+
+
+@pytest.mark.parametrize("host", ["localhost", "unix"])
+def test_the_server_listens_on_a_name_or_a_unix_socket(serve, tmp_path_factory, host):
+    server = serve("--in-memory")
+    server.kill()
+    address = (f"unix:{tmp_path_factory.mktemp('s')}/socket" if host == "unix"
+               else free_address().replace("127.0.0.1", host))
+    server.flags += ["--listen", address]
+    for _ in range(2):  # The second start finds the socket that the first one left.
+        server.launch()
+        assert run("health", "--wait", "--timeout", 60, "--server", address).returncode == 0
+        server.kill()
+
+
+def test_a_method_that_the_server_lacks_is_unimplemented(server):
+    with fails("UNIMPLEMENTED"):
+        server.channel.unary_unary(f"/{SERVICE}/Befriend")(b"")
 
 
 def test_a_health_watch_sees_the_shutdown_and_does_not_block_it(server):

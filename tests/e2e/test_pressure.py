@@ -1,11 +1,11 @@
-"""The server stays up under dense nodes, overload, a full memory and stalled streams."""
+"""The server stays up under dense nodes, overload and stalled streams."""
 import math
 import threading
 
 import grpc
 import pytest
 
-from harness import PATIENCE, edges, fails, wait_until
+from harness import PATIENCE, edges, wait_until
 
 LEAVES = 1_000_000
 # For Jaccard every leaf ties with every other, so nothing can be pruned.
@@ -104,20 +104,11 @@ def test_a_stalled_import_is_cut_off_and_keeps_what_it_sent(serve):
     assert server.GetStats().edge_count == 1
 
 
-def test_a_full_memory_refuses_growth_but_not_reads_or_removals(serve):
-    limit = serve("--in-memory").peak_resident_bytes() + (64 << 20)
-    server = serve("--in-memory", "--memory-limit", limit)
-    server.add("a-b b-c c-d")
-
-    def grow(step):
-        server.add((f"{step}-{i}".ljust(250, "s"), f"{step}-{i}".ljust(250, "t"))
-                   for i in range(2_000))
-
-    with fails("RESOURCE_EXHAUSTED", "memory"):
-        for step in range(limit >> 20):  # Each step adds a megabyte of ids.
-            grow(step)
-    assert server.GetStats().edge_count == 3 + 2_000 * step
-    assert server.health() == "SERVING"
-    assert server.suggested("a") == ["c"]
-    assert server.RemoveEdges(edges=edges("a-b")).changed_count == 1
-    assert server.Write(changes=[{"delete_node": "d"}]).changed_count == 1
+def test_stalled_streams_of_one_kind_leave_room_for_a_backup(serve, tmp_path):
+    server = serve("--in-memory")
+    server.add(("hub", f"{leaf:x>250}") for leaf in range(50_000))
+    reader = server.connect(options=[("grpc.http2.bdp_probe", 0)])
+    streams = [reader.ListNodes() for _ in range(17)]
+    wait_until(lambda: server.metric("mutuals_shed_total", reason="streams") == 1)
+    server.output("backup", tmp_path / "backup")
+    assert sum(stream.cancel() for stream in streams) >= 16

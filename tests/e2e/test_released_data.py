@@ -7,7 +7,6 @@ import format_1
 from graphs import two_sides
 from harness import run
 from ledger import pairs, whole_state
-from postgres import postgres  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +31,7 @@ def test_a_backup_restores_but_only_into_an_empty_store(serve, expected, tmp_pat
     assert whole_state(serve("--data-dir", tmp_path / "new", "--follows")) == expected
 
 
-def test_a_postgres_dump_opens_and_takes_writes(postgres, serve, expected):  # noqa: F811
-    database = postgres()
+def test_a_postgres_dump_opens_and_takes_writes(database, serve, expected):
     database.load((format_1.FILES / "postgres.sql").read_text())
     revision = format_1.facts("postgres")["revision"]
     server = serve("--postgres", database.url, "--follows", "--snapshot-log-bytes", 1)

@@ -1,21 +1,14 @@
 """Replicas on one real PostgreSQL agree, whatever happens to them or to it."""
 import random
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import grpc
 import pytest
 
 import format_1
-from harness import StartupError, edges, fails, run, wait_until
-from ledger import Ledger, pairs, whole_state
-from postgres import postgres, url_of  # noqa: F401
-
-
-@pytest.fixture
-def database(postgres):  # noqa: F811
-    return postgres()
+from harness import StartupError, edges, eventually, fails, run, wait_until
+from ledger import Ledger, converge, pairs, whole_state
+from postgres import url_of
 
 
 @pytest.fixture
@@ -23,34 +16,7 @@ def replica(database, serve):
     return lambda *flags: serve("--postgres", database.url, *flags)
 
 
-@contextmanager
-def frozen(server):
-    server.process.send_signal(signal.SIGSTOP)
-    yield
-    server.process.send_signal(signal.SIGCONT)
-
-
-def eventually(call):
-    """Repeats `call` for as long as it is UNAVAILABLE."""
-    def attempt():
-        try:
-            return [call()]
-        except grpc.RpcError as error:
-            assert error.code().name == "UNAVAILABLE", error.details()
-            return None
-
-    return wait_until(attempt)[0]
-
-
-def converge(servers):
-    """Waits until all have everything that has been logged."""
-    eventually(lambda: servers[0].AddEdges(edges=edges("a-b")))
-    revision = eventually(lambda: servers[0].RemoveEdges(edges=edges("a-b"))).revision
-    for server in servers:
-        eventually(lambda: server.GetNode(node="a", min_revision=revision))
-
-
-def test_no_write_is_lost_to_kills_a_restart_or_a_failover(postgres, serve):  # noqa: F811
+def test_no_write_is_lost_to_kills_a_restart_or_a_failover(postgres, serve):
     primary = postgres()
     standby = postgres(primary)
     primary.wait_for_standbys(True)
@@ -131,7 +97,7 @@ def test_min_revision_reads_a_write_made_through_another_replica(replica):
 
 def test_a_replica_that_fell_behind_the_trim_reloads(replica, database):
     writer, sleeper = replica("--snapshot-log-bytes", 1), replica()
-    with frozen(sleeper):
+    with sleeper.frozen():
         # Whatever it asked for just before it froze can hold no more than the first of these.
         writer.add("c-d")
         wait_until(lambda: database.sql("SELECT count(*) FROM mutuals_log") == "0")
@@ -175,14 +141,14 @@ def test_an_outage_stops_writes_at_once_and_reads_after_max_staleness(replica, d
 
 @pytest.mark.parametrize("replacements", [0, 1, 2])
 def test_a_replica_reloads_when_the_log_has_lost_or_replaced_records(
-        postgres, serve, replacements):  # noqa: F811
+        postgres, serve, replacements):
     primary = postgres()
     serve("--postgres", primary.url).add("kept-~")
     standby = postgres(primary)
     standby.crash()
     server = serve("--postgres", url_of(primary, standby))
     server.add("lost-~")
-    with frozen(server):
+    with server.frozen():
         primary.crash()
         standby.start().promote()
         other = serve("--postgres", standby.url)

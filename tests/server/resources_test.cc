@@ -43,6 +43,13 @@ TEST_F(AllowanceTest, TightestAncestorWins) {
   EXPECT_EQ(FindAllowance(root_).cores, 1U);
 }
 
+TEST_F(AllowanceTest, ThrottlingCountsAsALimit) {
+  Write("proc/self/cgroup", "0::/");
+  Write("sys/fs/cgroup/memory.max", "2000000");
+  Write("sys/fs/cgroup/memory.high", "1000000");
+  EXPECT_EQ(FindAllowance(root_).memory_bytes, 1'000'000U);
+}
+
 TEST_F(AllowanceTest, VersionOneContainerSeesItsGroupAtTheRoot) {
   Write("proc/self/cgroup", "5:memory:/docker/abc\n4:cpu,cpuacct:/docker/abc");
   Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000000");

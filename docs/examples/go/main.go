@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/local"
+	_ "google.golang.org/grpc/health" // Without this, healthCheckConfig is ignored.
 	"google.golang.org/grpc/metadata"
 
 	pb "suggest/mutualsv1"

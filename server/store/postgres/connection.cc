@@ -13,11 +13,14 @@ namespace {
 
 constexpr Oid kBytea = 17;
 constexpr Oid kBigint = 20;
+constexpr Oid kText = 25;
 constexpr int kBinary = 1;
+
+// A host that takes no writes may be an old primary, whose successor has yet to be promoted.
+constexpr std::chrono::seconds kReadOnlyStay{2};
 
 // The URL overrides these. A host that is down is given up in seconds, not the kernel's minutes.
 constexpr std::pair<const char*, const char*> kDefaults[] = {
-    {"target_session_attrs", "read-write"},
     {"fallback_application_name", "mutuals"},
     {"connect_timeout", "3"},
     {"keepalives_idle", "5"},
@@ -25,18 +28,19 @@ constexpr std::pair<const char*, const char*> kDefaults[] = {
     {"tcp_user_timeout", "10000"},
 };
 
-// These override the database's own defaults. The TCP ones make it drop a replica that is cut off.
-constexpr const char* kConfigureSession = R"(
-  SELECT set_config(name, value, false) FROM (VALUES
+// These override the database's own defaults until the transaction ends, if it knows them. The last
+// makes it drop a replica that is cut off.
+constexpr const char* kConfigureTransaction = R"(
+  SELECT count(set_config(name, value, true)) FROM (VALUES
+    ('search_path', $1),
     ('synchronous_commit', 'on'),
-    ('default_transaction_isolation', 'read committed'),
     ('client_min_messages', 'warning'),
     ('statement_timeout', '0'),
-    ('lock_timeout', $1::text),
-    ('idle_in_transaction_session_timeout', $2::text),
-    ('tcp_keepalives_idle', '5'),
-    ('tcp_keepalives_interval', '1'),
-    ('tcp_user_timeout', '30000')) AS settings (name, value))";
+    ('transaction_timeout', '0'),
+    ('lock_timeout', $2::text),
+    ('idle_in_transaction_session_timeout', $3::text),
+    ('tcp_user_timeout', '30000')) AS settings (name, value)
+  WHERE current_setting(name, true) IS NOT NULL)";
 
 using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
@@ -55,7 +59,8 @@ std::string OneLine(const char* text) {
 Code CodeOf(std::string_view sqlstate) {
   if (sqlstate == "53100") return Code::kResourceExhausted;                // disk_full
   if (sqlstate == "XX001" || sqlstate == "XX002") return Code::kDataLoss;  // a corrupt page
-  // A missing right, table or schema.
+  if (sqlstate == "42501") return Code::kPermissionDenied;
+  // A missing table or schema.
   if (sqlstate.starts_with("42") || sqlstate.starts_with("3F")) return Code::kFailedPrecondition;
   return Code::kUnavailable;
 }
@@ -94,9 +99,37 @@ RowSink Into(uint64_t& target) {
   };
 }
 
+RowSink Into(std::string& target) {
+  return [&target](const Row& row) {
+    target = row.Bytes(0);
+    return absl::OkStatus();
+  };
+}
+
 absl::Status Connection::Open() {
-  std::vector<const char*> keywords;
-  std::vector<const char*> values;
+  reopen_at_ = std::chrono::steady_clock::time_point::max();
+  if (!ConnectTo("read-write")) {
+    // A primary that has been made read-only, as for a full disk, can still be followed.
+    if (!ConnectTo("primary")) {
+      const std::string cause = OneLine(PQerrorMessage(connection_));
+      Close();
+      return Error(Code::kUnavailable, "cannot connect to PostgreSQL: {}", cause);
+    }
+    reopen_at_ = std::chrono::steady_clock::now() + kReadOnlyStay;
+  }
+  standby_wait_cancelled_ = false;
+  PQsetNoticeReceiver(connection_, NoteCancelledWait, &standby_wait_cancelled_);
+
+  // A pooler makes up the process id that it gives its client.
+  uint64_t process = 0;
+  RETURN_IF_ERROR(Run({{"SELECT pg_backend_pid()::bigint", {}, Into(process)}}));
+  pooled_ = std::cmp_not_equal(process, PQbackendPID(connection_));
+  return absl::OkStatus();
+}
+
+bool Connection::ConnectTo(const char* session_kind) {
+  std::vector<const char*> keywords = {"target_session_attrs"};
+  std::vector<const char*> values = {session_kind};
   for (const auto& [keyword, value] : kDefaults) {
     keywords.push_back(keyword);
     values.push_back(value);
@@ -106,17 +139,8 @@ absl::Status Connection::Open() {
 
   Close();
   connection_ = PQconnectdbParams(keywords.data(), values.data(), /*expand_dbname=*/1);
-  if (PQstatus(connection_) != CONNECTION_OK || PQsetnonblocking(connection_, 1) != 0 ||
-      !PQenterPipelineMode(connection_)) {
-    const std::string cause = OneLine(PQerrorMessage(connection_));
-    Close();
-    return Error(Code::kUnavailable, "cannot connect to PostgreSQL: {}", cause);
-  }
-  standby_wait_cancelled_ = false;
-  PQsetNoticeReceiver(connection_, NoteCancelledWait, &standby_wait_cancelled_);
-  return Run({{kConfigureSession,
-               {static_cast<uint64_t>(settings_.lock_wait.count()),
-                static_cast<uint64_t>(settings_.append_stall_limit.count())}}});
+  return PQstatus(connection_) == CONNECTION_OK && PQsetnonblocking(connection_, 1) == 0 &&
+         PQenterPipelineMode(connection_);
 }
 
 void Connection::Close() {
@@ -124,7 +148,34 @@ void Connection::Close() {
   connection_ = nullptr;
 }
 
-absl::Status Connection::Run(std::initializer_list<Statement> statements) {
+absl::Status Connection::Read(Statements statements) {
+  return Commit(
+      AfterBegin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", std::move(statements)));
+}
+
+absl::Status Connection::Write(Statements statements) {
+  statements.push_back({"COMMIT"});
+  return Begin(std::move(statements));
+}
+
+absl::Status Connection::Begin(Statements statements) {
+  return Run(AfterBegin("BEGIN ISOLATION LEVEL READ COMMITTED", std::move(statements)));
+}
+
+absl::Status Connection::Commit(Statements statements) {
+  statements.push_back({"COMMIT"});
+  return Run(statements);
+}
+
+Statements Connection::AfterBegin(const char* begin, Statements statements) const {
+  const Statement configure = {kConfigureTransaction,
+                               {Text{schema_}, static_cast<uint64_t>(settings_.lock_wait.count()),
+                                static_cast<uint64_t>(settings_.append_stall_limit.count())}};
+  statements.insert(statements.begin(), {{begin}, configure});
+  return statements;
+}
+
+absl::Status Connection::Run(const Statements& statements) {
   if (!is_open()) return Error(Code::kUnavailable, "PostgreSQL: the connection was lost");
   absl::Status status = Exchange(statements);
   if (!status.ok()) Close();
@@ -150,7 +201,7 @@ absl::StatusOr<std::vector<std::string>> Connection::AwaitNotifications(
   return payloads;
 }
 
-absl::Status Connection::Exchange(std::initializer_list<Statement> statements) {
+absl::Status Connection::Exchange(const Statements& statements) {
   for (const Statement& statement : statements) RETURN_IF_ERROR(Send(statement));
   if (!PQpipelineSync(connection_)) return Lost();
   for (const Statement& statement : statements) RETURN_IF_ERROR(ReceiveRows(statement.sink));
@@ -173,14 +224,17 @@ absl::Status Connection::Send(const Statement& statement) {
   std::vector<int> lengths(count, sizeof(uint64_t));
   const std::vector<int> formats(count, kBinary);
   for (size_t i = 0; i < count; ++i) {
-    if (const auto* bytes = std::get_if<std::string_view>(&statement.parameters[i])) {
-      types[i] = kBytea;
-      values[i] = bytes->empty() ? "" : bytes->data();  // A null pointer would send NULL.
-      lengths[i] = static_cast<int>(bytes->size());
-    } else {
-      integers[i] = htobe64(std::get<uint64_t>(statement.parameters[i]));
+    const auto& parameter = statement.parameters[i];
+    if (const auto* integer = std::get_if<uint64_t>(&parameter)) {
+      integers[i] = htobe64(*integer);
       values[i] = reinterpret_cast<const char*>(&integers[i]);
+      continue;
     }
+    const auto* text = std::get_if<Text>(&parameter);
+    const std::string_view bytes = text ? text->value : std::get<std::string_view>(parameter);
+    types[i] = text ? kText : kBytea;
+    values[i] = bytes.empty() ? "" : bytes.data();  // A null pointer would send NULL.
+    lengths[i] = static_cast<int>(bytes.size());
   }
   const bool sent =
       PQsendQueryParams(connection_, statement.sql, static_cast<int>(count), types.data(),

@@ -1,23 +1,17 @@
 #include "server/store/postgres/schema.h"
 
-#include <string>
+#include <absl/cleanup/cleanup.h>
+
+#include <utility>
 
 #include "server/store/errors.h"
+#include "server/store/postgres/locks.h"
+#include "server/store/postgres/search_path.h"
 
 namespace mutuals::store::postgres {
 namespace {
 
 constexpr uint64_t kSchemaVersion = 1;
-
-// The first key of every advisory lock: "MUTL". The second is 0 for creating the tables, and the
-// OID of a table for snapshots, so that graphs in different schemas do not hold each other up.
-constexpr uint64_t kLockClass = 0x4d55544c;
-
-// This reads the catalogue as a table, since the cache behind to_regclass can trail a rival's
-// commit.
-constexpr const char* kCountFormatTables = R"(
-  SELECT count(*) FROM pg_tables
-  WHERE tablename = 'mutuals_format' AND schemaname = ANY (current_schemas(false)))";
 
 // `log_bytes` counts all that was ever appended and `bytes_before` all before one record, so the
 // size of the log is a subtraction. Blobs are compressed already, hence STORAGE EXTERNAL.
@@ -38,63 +32,151 @@ constexpr const char* kCreateTables = R"(DO $$ BEGIN
   ALTER TABLE mutuals_chunks ALTER blob SET STORAGE EXTERNAL;
 END $$)";
 
-absl::Status CreateTables(Connection& connection) {
-  uint64_t found = 0;
-  RETURN_IF_ERROR(connection.Run({{"BEGIN"},
-                                  {"SELECT pg_advisory_xact_lock($1::int, 0)", {kLockClass}},
-                                  {kCountFormatTables, {}, Into(found)}}));
-  if (found != 0) return connection.Run({{"COMMIT"}});
-  return connection.Run(
-      {{kCreateTables}, {"INSERT INTO mutuals_format VALUES ($1)", {kSchemaVersion}}, {"COMMIT"}});
+// This reads the catalogue as a table, since the cache behind to_regclass can trail a rival's
+// commit. A dump adds a table's key only once it has loaded the rows.
+constexpr const char* kSelectTables = R"(
+  SELECT count(*) FILTER (WHERE tablename <> 'mutuals_restoring'),
+         count(*) FILTER (WHERE hasindexes OR tablename = 'mutuals_format'),
+         count(*) FILTER (WHERE tablename = 'mutuals_restoring')
+  FROM pg_tables WHERE schemaname = current_schema() AND tablename IN ('mutuals_format',
+    'mutuals_tip', 'mutuals_log', 'mutuals_snapshot', 'mutuals_chunks', 'mutuals_restoring'))";
+
+struct Tables {
+  static constexpr uint64_t kAll = 5;
+
+  uint64_t present = 0;
+  uint64_t loaded = 0;
+  // A table with no columns marks the schema from the start of a restore to its end.
+  bool restoring = false;
+};
+
+Statement SelectInto(Tables& tables) {
+  return {kSelectTables, {}, [&tables](const Row& row) {
+            tables = {row.Integer(0), row.Integer(1), row.Integer(2) != 0};
+            return absl::OkStatus();
+          }};
 }
 
-// Disconnects the stalled holders of the rows of pg_locks that `condition` picks. One that waits
-// for a standby or a disk is not at fault, and is left alone.
-absl::Status Evict(Connection& connection, std::string_view condition,
-                   std::chrono::milliseconds limit) {
-  const std::string sql = fmt::format(R"(
-    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-    WHERE granted AND database = datid AND datname = current_database() AND usename = current_user
-      AND wait_event_type = 'Client' AND state_change < now() - interval '{} ms' AND {})",
-                                      limit.count(), condition);
-  return connection.Run({{sql.c_str()}});
+absl::Status CheckTables(Connection& connection) {
+  Tables tables;
+  RETURN_IF_ERROR(connection.Read({SelectInto(tables)}));
+  if (tables.present == 0) return EmptyStoreError();
+  uint64_t version = 0;
+  if (tables.loaded == Tables::kAll) {
+    RETURN_IF_ERROR(connection.Read({{"SELECT version FROM mutuals_format", {}, Into(version)}}));
+  }
+  if (version > kSchemaVersion) return NewerFormatError("the database", version, kSchemaVersion);
+  if (version != 0) return absl::OkStatus();
+  return Error(Code::kFailedPrecondition,
+               "Mutuals' tables are incomplete, as they are while a dump is being loaded; let that "
+               "finish, or drop them and restore again");
+}
+
+Statements CreateTables() {
+  return {{kCreateTables}, {"INSERT INTO mutuals_format VALUES ($1)", {kSchemaVersion}}};
 }
 
 }  // namespace
 
-absl::Status Connect(Connection& connection) {
-  if (connection.is_open()) return absl::OkStatus();
+absl::Status Schema::Connect(Connection& connection) {
+  if (connection.is_open() && !connection.should_reopen()) return absl::OkStatus();
+  RETURN_IF_ERROR(Open(connection));
+  absl::Status status = CheckTables(connection);
+  // So that the next call checks again.
+  if (!status.ok()) connection.Close();
+  return status;
+}
+
+absl::Status Schema::ConnectAndCreate(Connection& connection) {
+  if (absl::Status status = Connect(connection); !absl::IsNotFound(status)) return status;
+  const absl::Status created = ChangeEmptyStore(connection, [&](bool has_tables, bool) {
+    return connection.Commit(has_tables ? Statements() : CreateTables());
+  });
+  return created.ok() || absl::IsAborted(created) ? Connect(connection) : created;
+}
+
+absl::Status Schema::CreateGraph(Connection& connection, const Position& position,
+                                 const ManifestFor& manifest) {
+  return ChangeEmptyStore(connection, [&](bool has_tables, bool restoring) {
+    if (restoring) {
+      return AwaitsRestoreError(fmt::format("run DROP TABLE {}.mutuals_restoring", name()));
+    }
+    if (!has_tables) RETURN_IF_ERROR(connection.Run(CreateTables()));
+    RETURN_IF_ERROR(connection.Run(BeginHistory(position)));
+    uint64_t instance = 0;
+    RETURN_IF_ERROR(connection.Run({SelectInstance(instance)}));
+    return connection.Commit(ReplaceSnapshot(/*generation=*/1, position, 0, manifest(instance)));
+  });
+}
+
+absl::Status Schema::AwaitRestore(Connection& connection) {
+  return ChangeEmptyStore(connection, [&](bool /*has_tables*/, bool restoring) {
+    return connection.Commit(restoring ? Statements()
+                                       : Statements{{"CREATE TABLE mutuals_restoring ()"}});
+  });
+}
+
+std::string Schema::name() const {
+  const MutexLock lock(mutex_);
+  return name_;
+}
+
+absl::Status Schema::Open(Connection& connection) {
   RETURN_IF_ERROR(connection.Open());
-  uint64_t found = 0;
-  RETURN_IF_ERROR(connection.Run({{kCountFormatTables, {}, Into(found)}}));
-  if (found == 0) RETURN_IF_ERROR(CreateTables(connection));
-  return connection.Run({{"SELECT version FROM mutuals_format", {}, [](const Row& row) {
-                            const uint64_t version = row.Integer(0);
-                            if (version <= kSchemaVersion) return absl::OkStatus();
-                            return NewerFormatError("the database", version, kSchemaVersion);
-                          }}});
+  if (name().empty()) {
+    absl::StatusOr<std::string> chosen = ChooseSchema(connection);
+    if (!chosen.ok()) connection.Close();
+    RETURN_IF_ERROR(chosen.status());
+    const MutexLock lock(mutex_);
+    if (name_.empty()) name_ = *std::move(chosen);
+  }
+  connection.UseSchema(name());
+  return absl::OkStatus();
 }
 
-absl::Status AwaitTipLock(Connection& connection) {
-  RETURN_IF_ERROR(Evict(connection, "relation = 'mutuals_tip'::regclass AND mode = 'RowShareLock'",
-                        connection.settings().append_stall_limit));
-  return connection.Run({{"SELECT FROM mutuals_tip FOR UPDATE"}});
+absl::Status Schema::ChangeEmptyStore(Connection& connection, const Change& change) {
+  const absl::Status connected = Connect(connection);
+  RETURN_IF_ERROR(absl::IsNotFound(connected) ? Open(connection) : connected);
+  // Closing rolls back what was not committed, and has the next call check the tables.
+  const absl::Cleanup close = [&] { connection.Close(); };
+
+  Tables tables;
+  std::string role;
+  RETURN_IF_ERROR(connection.Begin(
+      {LockCreation(), SelectInto(tables), {"SELECT quote_ident(current_user)", {}, Into(role)}}));
+  if (tables.present != 0) {
+    uint64_t tips = 0;
+    RETURN_IF_ERROR(connection.Run({{"SELECT count(*) FROM mutuals_tip", {}, Into(tips)}}));
+    if (tips != 0) return NotEmptyError();
+  }
+  absl::Status status = change(tables.present != 0, tables.restoring);
+  if (!absl::IsPermissionDenied(status)) return status;
+  return Error(status.code(), "{}; have an administrator run: GRANT CREATE ON SCHEMA {} TO {}",
+               MessageOf(status), name(), role);
 }
 
-absl::StatusOr<bool> TryLockSnapshots(Connection& connection) {
-  RETURN_IF_ERROR(Evict(
-      connection, fmt::format("classid = {} AND objid = 'mutuals_snapshot'::regclass", kLockClass),
-      connection.settings().snapshot_stall_limit));
-  uint64_t locked = 0;
-  RETURN_IF_ERROR(connection.Run(
-      {{"SELECT pg_try_advisory_lock($1::int, 'mutuals_snapshot'::regclass::int)::int::bigint",
-        {kLockClass},
-        Into(locked)}}));
-  return locked != 0;
+// A failover or a restore of the cluster changes the server's start time. Loading a dump, or
+// copying the database, changes the table's file.
+Statement SelectInstance(uint64_t& instance) {
+  return {R"(SELECT sha256(concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
+                                     pg_relation_filepath('mutuals_tip'))::bytea))",
+          {},
+          Into(instance)};
 }
 
-absl::Status UnlockSnapshots(Connection& connection) {
-  return connection.Run({{"SELECT pg_advisory_unlock_all()"}});
+Statements BeginHistory(const Position& position) {
+  return {{"INSERT INTO mutuals_tip (history, sequence, stamp) VALUES ($1, $2, $3)",
+           {position.history, position.sequence, position.stamp}},
+          {"DROP TABLE IF EXISTS mutuals_restoring"}};
+}
+
+Statements ReplaceSnapshot(uint64_t generation, const Position& position, uint64_t chunk_bytes,
+                           std::string_view manifest) {
+  return {
+      {"DELETE FROM mutuals_snapshot"},
+      {R"(INSERT INTO mutuals_snapshot (generation, sequence, stamp, bytes, manifest)
+              VALUES ($1, $2, $3, $4, $5))",
+       {generation, position.sequence, position.stamp, chunk_bytes + manifest.size(), manifest}}};
 }
 
 }  // namespace mutuals::store::postgres

@@ -18,8 +18,8 @@ struct Settings {
   std::chrono::milliseconds lock_wait{3'000};
   // A replica that stalls for this long in the middle of an append is disconnected.
   std::chrono::milliseconds append_stall_limit{5'000};
-  // Likewise between two chunks of a snapshot.
-  std::chrono::milliseconds snapshot_stall_limit{60'000};
+  // Another replica takes over a snapshot that has gained no chunk for this long.
+  std::chrono::milliseconds snapshot_stall_limit{15'000};
   // No record is trimmed before it is this old, since a follower that misses one must reload the
   // whole graph. Committing a snapshot can take this much longer.
   std::chrono::milliseconds trim_lag{2'000};

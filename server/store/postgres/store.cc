@@ -1,20 +1,19 @@
 #include "server/store/postgres/store.h"
 
 #include <optional>
-#include <random>
 #include <utility>
 
+#include "server/base/random_id.h"
 #include "server/store/errors.h"
 #include "server/store/open.h"
 #include "server/store/postgres/listener.h"
+#include "server/store/postgres/locks.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/postgres/snapshot_writer.h"
 
 namespace mutuals::store {
 namespace postgres {
 namespace {
-
-constexpr const char* kBeginRead = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
 constexpr const char* kSelectChunks = R"(
   SELECT blob FROM mutuals_chunks
@@ -50,92 +49,87 @@ Statement SelectRecords(uint64_t after, const BlobSink& record) {
           FirstColumnTo(record)};
 }
 
-uint64_t RandomId() {
-  std::random_device random;
-  return std::uniform_int_distribution<uint64_t>()(random);
-}
-
 class PostgresStore final : public Store {
  public:
   explicit PostgresStore(Settings settings) : settings_(std::move(settings)) {}
 
+  absl::Status Create(const Position& position, const ManifestFor& manifest) override {
+    return schema_.CreateGraph(log_, position, manifest);
+  }
+
+  absl::Status AwaitRestore() override { return schema_.AwaitRestore(log_); }
+
   absl::Status ReadSnapshot(const BlobSink& manifest, const BlobSink& chunk) override {
-    RETURN_IF_ERROR(Connect(log_));
+    RETURN_IF_ERROR(schema_.Connect(log_));
     bool found = false;
     const RowSink pass_manifest = [&](const Row& row) {
       found = true;
       return manifest(row.Bytes(0));
     };
-    RETURN_IF_ERROR(log_.Run({{kBeginRead},
-                              {"SELECT manifest FROM mutuals_snapshot", {}, pass_manifest},
-                              {kSelectChunks, {}, FirstColumnTo(chunk)},
-                              {"COMMIT"}}));
+    RETURN_IF_ERROR(log_.Read({{"SELECT manifest FROM mutuals_snapshot", {}, pass_manifest},
+                               {kSelectChunks, {}, FirstColumnTo(chunk)}}));
     return found ? absl::OkStatus() : EmptyStoreError();
   }
 
   absl::StatusOr<Position> ReadLog(uint64_t after, const BlobSink& record) override {
-    RETURN_IF_ERROR(Connect(log_));
-    // The session that was cut off may be committing still.
-    if (last_append_ == Outcome::kInDoubt) RETURN_IF_ERROR(Settle());
+    RETURN_IF_ERROR(schema_.Connect(log_));
     std::optional<Position> tip;
     RETURN_IF_ERROR(
-        log_.Run({{kBeginRead},
-                  {"SELECT history, sequence, stamp FROM mutuals_tip", {}, IntoPosition(tip)},
-                  SelectRecords(after, record),
-                  {"COMMIT"}}));
+        log_.Read({{"SELECT history, sequence, stamp FROM mutuals_tip", {}, IntoPosition(tip)},
+                   SelectRecords(after, record)}));
     if (!tip) return EmptyStoreError();
     return *tip;
   }
 
   absl::Status Append(uint64_t after, const BlobSink& missed, const Composer& compose) override {
-    RETURN_IF_ERROR(Connect(log_));
+    RETURN_IF_ERROR(schema_.Connect(log_));
     // A stalled replica may be why the last one failed.
-    if (last_append_ != Outcome::kSucceeded) RETURN_IF_ERROR(Settle());
+    if (std::exchange(append_failed_, true)) RETURN_IF_ERROR(DisconnectStalledHolders(log_));
 
-    last_append_ = Outcome::kNotSent;
     std::optional<Position> tip;
+    uint64_t instance = 0;
     // The second SELECT starts once the lock is held, so it sees all that earlier holders wrote.
-    RETURN_IF_ERROR(log_.Run(
-        {{"BEGIN"},
-         {"SELECT history, sequence, stamp FROM mutuals_tip FOR UPDATE", {}, IntoPosition(tip)},
-         SelectRecords(after, missed)}));
-    const absl::StatusOr<std::optional<Record>> composed = tip ? compose(*tip) : EmptyStoreError();
+    RETURN_IF_ERROR(log_.Begin(
+        {{"SELECT history, sequence, stamp FROM mutuals_tip FOR UPDATE", {}, IntoPosition(tip)},
+         SelectRecords(after, missed),
+         SelectInstance(instance)}));
+    const absl::StatusOr<std::optional<Record>> composed =
+        tip ? compose(*tip, instance) : EmptyStoreError();
     if (!composed.ok()) {
       log_.Run({{"ROLLBACK"}}).IgnoreError();
       return composed.status();
     }
     if (const std::optional<Record>& record = *composed) {
-      last_append_ = Outcome::kInDoubt;
-      RETURN_IF_ERROR(log_.Run(
+      RETURN_IF_ERROR(log_.Commit(
           {{kInsertRecord, {record->position.sequence, record->position.stamp, record->blob}},
-           Announce(id_),
-           {"COMMIT"}}));
+           Announce(id_)}));
     } else {
       // The caller may acknowledge a retry on the strength of a record that no standby has yet. The
       // row lock is a write, so this commit waits until they have all before it.
-      RETURN_IF_ERROR(log_.Run({{"COMMIT"}}));
+      RETURN_IF_ERROR(log_.Commit({}));
     }
-    last_append_ = Outcome::kSucceeded;
+    append_failed_ = false;
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::unique_ptr<SnapshotWriter>> BeginSnapshot() override {
-    return postgres::BeginSnapshot(settings_);
+    return postgres::BeginSnapshot(settings_, schema_, rival_snapshot_);
   }
 
   absl::StatusOr<Usage> Describe() override {
-    RETURN_IF_ERROR(Connect(usage_));
+    RETURN_IF_ERROR(schema_.Connect(usage_));
     std::optional<Usage> usage;
     const RowSink read_usage = [&](const Row& row) {
-      const std::chrono::milliseconds age(row.Integer(1));
-      usage = {row.Integer(0), std::chrono::system_clock::now() - age, row.Integer(2),
+      usage = {row.Integer(0), std::chrono::milliseconds(row.Integer(1)), row.Integer(2),
                row.Integer(3)};
       return absl::OkStatus();
     };
-    RETURN_IF_ERROR(usage_.Run({{kSelectUsage, {}, read_usage}}));
+    RETURN_IF_ERROR(usage_.Read({{kSelectUsage, {}, read_usage}}));
     if (!usage) return EmptyStoreError();
     return *usage;
   }
+
+  std::string location() const override { return "the PostgreSQL schema " + schema_.name(); }
 
   bool shared() const override { return true; }
 
@@ -144,20 +138,14 @@ class PostgresStore final : public Store {
   }
 
  private:
-  enum class Outcome { kSucceeded, kNotSent, kInDoubt };
-
-  absl::Status Settle() {
-    RETURN_IF_ERROR(AwaitTipLock(log_));
-    last_append_ = Outcome::kSucceeded;
-    return absl::OkStatus();
-  }
-
   const Settings settings_;
   const uint64_t id_ = RandomId();
+  Schema schema_;
   // One for each of the two calling threads.
   Connection log_{settings_};
   Connection usage_{settings_};
-  Outcome last_append_ = Outcome::kSucceeded;
+  bool append_failed_ = false;
+  StallDetector rival_snapshot_;
   std::jthread listener_;
 };
 

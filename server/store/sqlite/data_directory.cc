@@ -6,6 +6,8 @@
 #include <system_error>
 #include <utility>
 
+#include "server/store/errors.h"
+
 namespace mutuals::store::sqlite {
 namespace {
 
@@ -16,6 +18,8 @@ constexpr std::string_view kWal = "mutuals.db-wal";
 constexpr std::string_view kMark = "progress";
 // An operator creates this file to start once with whatever is left.
 constexpr std::string_view kWaiver = "accept-loss";
+// Present from the start of a restore to its end.
+constexpr std::string_view kRestoring = "restoring";
 
 bool Exists(const fs::path& path) {
   std::error_code error;
@@ -25,6 +29,12 @@ bool Exists(const fs::path& path) {
 bool HasContent(const fs::path& path) {
   std::error_code error;
   return fs::file_size(path, error) > 0 && !error;
+}
+
+absl::Status RemoveDurably(const fs::path& directory, std::string_view name) {
+  std::error_code error;
+  if (fs::remove(directory / name, error)) return SyncDirectory(directory);
+  return error ? FileError(error.value(), "remove", directory / name) : absl::OkStatus();
 }
 
 absl::Status Loss(const fs::path& directory, std::string_view cause) {
@@ -65,7 +75,7 @@ absl::StatusOr<Tables> OpenTables(const fs::path& directory) {
       return Loss(directory, fmt::format("{} is missing or empty", kDatabase));
     }
     // SQLite would make the file readable by all. It gives the WAL the mode of this one.
-    RETURN_IF_ERROR(File::Open(directory / kDatabase, O_WRONLY | O_CREAT).status());
+    RETURN_IF_ERROR(File::OpenOrCreate(directory / kDatabase).status());
   }
   ASSIGN_OR_RETURN(auto database, Database::Open(directory / kDatabase));
   Tables tables(std::move(database));
@@ -78,7 +88,7 @@ absl::StatusOr<Tables> OpenTables(const fs::path& directory) {
 }  // namespace
 
 absl::StatusOr<DataDirectory> DataDirectory::Open(const fs::path& path) {
-  RETURN_IF_ERROR(CreateDirectories(path));
+  RETURN_IF_ERROR(File::CreateDirectories(path));
   ASSIGN_OR_RETURN(File lock, File::Open(path, O_RDONLY | O_DIRECTORY));
   ASSIGN_OR_RETURN(const bool locked, lock.TryLock());
   if (!locked) {
@@ -96,10 +106,21 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(const fs::path& path) {
   ASSIGN_OR_RETURN(const std::optional<Position> tip, tables.Tip());
   ASSIGN_OR_RETURN(auto mark, ProgressMark::Open(path / kMark, tip.value_or(Position{})));
 
-  std::error_code error;
-  if (fs::remove(path / kWaiver, error)) RETURN_IF_ERROR(lock.Sync());
-  if (error) return FileError(error.value(), "remove", path / kWaiver);
-  return DataDirectory{std::move(lock), std::move(tables), std::move(mark)};
+  RETURN_IF_ERROR(RemoveDurably(path, kWaiver));
+  if (tip) RETURN_IF_ERROR(RemoveDurably(path, kRestoring));
+  return DataDirectory{path, std::move(lock), std::move(tables), std::move(mark)};
+}
+
+absl::Status DataDirectory::BeginRestore() const {
+  RETURN_IF_ERROR(File::OpenOrCreate(path / kRestoring).status());
+  return lock.Sync();
+}
+
+absl::Status DataDirectory::EndRestore() const { return RemoveDurably(path, kRestoring); }
+
+absl::Status DataDirectory::CheckNotRestoring() const {
+  if (!Exists(path / kRestoring)) return absl::OkStatus();
+  return AwaitsRestoreError(fmt::format("delete the file {}", (path / kRestoring).string()));
 }
 
 }  // namespace mutuals::store::sqlite

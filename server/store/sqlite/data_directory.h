@@ -17,6 +17,12 @@ struct DataDirectory {
   // Leaves the files of a store that it refuses as they were.
   static absl::StatusOr<DataDirectory> Open(const std::filesystem::path& path);
 
+  // A file marks the directory from the start of a restore to its end.
+  absl::Status BeginRestore() const;
+  absl::Status EndRestore() const;
+  absl::Status CheckNotRestoring() const;
+
+  std::filesystem::path path;
   File lock;
   Tables tables;
   std::unique_ptr<ProgressMark> mark;

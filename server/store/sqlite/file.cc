@@ -10,6 +10,20 @@
 #include <utility>
 
 namespace mutuals::store::sqlite {
+namespace {
+
+// Root works on behalf of whoever owns the place, such as a service that must read what is made.
+absl::Status InheritOwner(int descriptor, const std::filesystem::path& path) {
+  if (geteuid() != 0) return absl::OkStatus();
+  struct stat parent {};
+  const bool inherited = stat(("." / path).parent_path().c_str(), &parent) == 0 &&
+                         fchown(descriptor, parent.st_uid, parent.st_gid) == 0;
+  // Root in a container may lack the right, and then stays the owner.
+  if (inherited || errno == EPERM || errno == EINVAL) return absl::OkStatus();
+  return FileError(errno, "set the owner of", path);
+}
+
+}  // namespace
 
 bool IsOutOfSpace(int error_number) {
   return error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG;
@@ -25,9 +39,19 @@ absl::Status FileError(int error_number, std::string_view action,
 }
 
 absl::StatusOr<File> File::Open(const std::filesystem::path& path, int flags) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC);
   if (descriptor < 0) return FileError(errno, "open", path);
   return File(path, descriptor);
+}
+
+absl::StatusOr<File> File::OpenOrCreate(const std::filesystem::path& path) {
+  const int descriptor =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0 && errno == EEXIST) return Open(path, O_WRONLY);
+  if (descriptor < 0) return FileError(errno, "create", path);
+  File file(path, descriptor);
+  RETURN_IF_ERROR(InheritOwner(descriptor, path));
+  return file;
 }
 
 File::File(std::filesystem::path path, int descriptor)
@@ -69,11 +93,13 @@ absl::Status SyncDirectory(const std::filesystem::path& directory) {
   return file.Sync();
 }
 
-absl::Status CreateDirectories(const std::filesystem::path& directory) {
+absl::Status File::CreateDirectories(const std::filesystem::path& directory) {
   std::filesystem::path path;
   for (const std::filesystem::path& part : directory) {
     path /= part;
     if (mkdir(path.c_str(), S_IRWXU) == 0) {
+      ASSIGN_OR_RETURN(const File made, Open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+      RETURN_IF_ERROR(InheritOwner(made.descriptor_, path));
       RETURN_IF_ERROR(SyncDirectory(path / ".."));
     } else if (errno != EEXIST) {
       return FileError(errno, "create", path);

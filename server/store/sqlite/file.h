@@ -18,8 +18,15 @@ absl::Status FileError(int error_number, std::string_view action,
 
 class File {
  public:
-  // Takes the flags of open(2). A file that this creates is private to its owner.
+  // Takes the flags of open(2), less O_CREAT.
   static absl::StatusOr<File> Open(const std::filesystem::path& path, int flags);
+
+  // What these two make is private to its owner. If root makes it, that is its parent's owner.
+
+  // Opens for writing.
+  static absl::StatusOr<File> OpenOrCreate(const std::filesystem::path& path);
+  // Durably, and with any missing parents.
+  static absl::Status CreateDirectories(const std::filesystem::path& directory);
 
   File(File&& other) noexcept;
   ~File();
@@ -41,8 +48,5 @@ class File {
 
 // Makes the entries of `directory` durable.
 absl::Status SyncDirectory(const std::filesystem::path& directory);
-
-// Durably creates `directory` and its missing parents, private to their owner.
-absl::Status CreateDirectories(const std::filesystem::path& directory);
 
 }  // namespace mutuals::store::sqlite

@@ -30,7 +30,7 @@ std::string Encode(const Position& position) {
 // Puts a whole mark at `path`, or after a crash leaves what was there.
 absl::Status Replace(const std::filesystem::path& path, const Position& position) {
   const std::filesystem::path draft = path.string() + ".new";
-  ASSIGN_OR_RETURN(const File file, File::Open(draft, O_WRONLY | O_CREAT | O_TRUNC));
+  ASSIGN_OR_RETURN(const File file, File::OpenOrCreate(draft));
   RETURN_IF_ERROR(file.Write(Encode(position)));
   RETURN_IF_ERROR(file.Sync());
   if (std::rename(draft.c_str(), path.c_str()) != 0) return FileError(errno, "create", path);

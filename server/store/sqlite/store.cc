@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "server/base/random_id.h"
 #include "server/store/errors.h"
 #include "server/store/open.h"
 #include "server/store/sqlite/data_directory.h"
@@ -25,6 +26,18 @@ class SqliteStore final : public Store {
     return CountLogBytes();
   }
 
+  absl::Status Create(const Position& position, const ManifestFor& manifest) override {
+    RETURN_IF_ERROR(CheckEmpty());
+    RETURN_IF_ERROR(directory_.CheckNotRestoring());
+    ASSIGN_OR_RETURN(const auto writer, BeginSnapshot());
+    return writer->Commit(position, manifest(instance_));
+  }
+
+  absl::Status AwaitRestore() override {
+    RETURN_IF_ERROR(CheckEmpty());
+    return directory_.BeginRestore();
+  }
+
   absl::Status ReadSnapshot(const BlobSink& manifest, const BlobSink& chunk) override {
     const std::lock_guard turn(mutex_);
     RETURN_IF_ERROR(SettledTip().status());
@@ -39,7 +52,7 @@ class SqliteStore final : public Store {
   absl::Status Append(uint64_t after, const BlobSink& missed, const Composer& compose) override {
     const std::lock_guard turn(mutex_);
     ASSIGN_OR_RETURN(const Position tip, CatchUp(after, missed));
-    ASSIGN_OR_RETURN(const std::optional<Record> record, compose(tip));
+    ASSIGN_OR_RETURN(const std::optional<Record> record, compose(tip, instance_));
     if (!record) return absl::OkStatus();
     RETURN_IF_ERROR(tables().Append(*record));
     log_bytes_ += record->blob.size();
@@ -59,6 +72,10 @@ class SqliteStore final : public Store {
     if (!usage) return EmptyStoreError();
     usage->log_bytes = log_bytes_;
     return *usage;
+  }
+
+  std::string location() const override {
+    return fmt::format("the directory {}", directory_.path.string());
   }
 
   bool shared() const override { return false; }
@@ -96,6 +113,12 @@ class SqliteStore final : public Store {
 
   Tables& tables() { return directory_.tables; }
 
+  absl::Status CheckEmpty() {
+    const std::lock_guard turn(mutex_);
+    ASSIGN_OR_RETURN(const std::optional<Position> tip, tables().Tip());
+    return tip ? NotEmptyError() : absl::OkStatus();
+  }
+
   // Needs `mutex_`.
   absl::StatusOr<Position> SettledTip() {
     RETURN_IF_ERROR(tables().database().SettleFailedCommit());
@@ -117,7 +140,8 @@ class SqliteStore final : public Store {
     ASSIGN_OR_RETURN(const bool held, tables().Holds(position));
     if (tip && !held) return ForeignPositionError();
     RETURN_IF_ERROR(tables().CommitSnapshot(position, manifest));
-    return directory_.mark->Advance(tip.value_or(position));
+    RETURN_IF_ERROR(directory_.mark->Advance(tip.value_or(position)));
+    return tip ? absl::OkStatus() : directory_.EndRestore();
   }
 
   absl::Status Trim() {
@@ -134,6 +158,8 @@ class SqliteStore final : public Store {
     return absl::OkStatus();
   }
 
+  // While the store was closed, its files may have been swapped for an older copy.
+  const uint64_t instance_ = RandomId();
   FairMutex mutex_;
   DataDirectory directory_;
   uint64_t log_bytes_ = 0;

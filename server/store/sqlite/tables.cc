@@ -28,6 +28,11 @@ Database::RowSink FirstColumnTo(const BlobSink& sink) {
   return [&sink](const Row& row) { return sink(row.Bytes(0)); };
 }
 
+std::chrono::milliseconds UnixTime() {
+  return std::chrono::floor<std::chrono::milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
+}
+
 std::string SwapWithSpare(std::string_view table) {
   return fmt::format(
       "ALTER TABLE {0} RENAME TO swapping; ALTER TABLE spare_{0} RENAME TO {0};"
@@ -96,8 +101,8 @@ absl::StatusOr<std::optional<Usage>> Tables::SnapshotUsage() {
   std::optional<Usage> usage;
   RETURN_IF_ERROR(
       database_->Run("SELECT sequence, unix_ms, bytes FROM snapshot", {}, [&](const Row& row) {
-        const std::chrono::system_clock::time_point time{std::chrono::milliseconds(row.Integer(1))};
-        usage = {row.Integer(0), time, row.Integer(2)};
+        const std::chrono::milliseconds written(row.Integer(1));
+        usage = {row.Integer(0), UnixTime() - written, row.Integer(2)};
         return absl::OkStatus();
       }));
   return usage;
@@ -133,8 +138,7 @@ absl::Status Tables::AddChunk(std::string_view blob) {
 }
 
 absl::Status Tables::CommitSnapshot(const Position& position, std::string_view manifest) {
-  const uint64_t unix_ms =
-      std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  const uint64_t unix_ms = UnixTime().count();
   return database_->Transact([&] {
     RETURN_IF_ERROR(
         database_->Script(SwapWithSpare("chunks") + SwapWithSpare("log") + "DELETE FROM snapshot"));

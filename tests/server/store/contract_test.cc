@@ -29,6 +29,7 @@ class Contract : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (GetParam() == "Postgres") settings_ = NewPostgresSchema();
+    if (GetParam() == "PgBouncer") settings_ = NewPooledDatabase();
     Reopen();
   }
 
@@ -53,15 +54,43 @@ TEST_P(Contract, IsEmptyUntilASnapshotIsCommitted) {
 
   ASSERT_OK(writer->Commit(At(7), "manifest"));
   EXPECT_EQ(ReadAll(*store_).value(), (Content{"manifest", {"chunk"}, {}, At(7)}));
-  const auto age = std::chrono::system_clock::now() - store_->Describe()->snapshot_time;
-  EXPECT_LT(std::chrono::abs(age), std::chrono::minutes(10));
+  EXPECT_LT(std::chrono::abs(store_->Describe()->snapshot_age), std::chrono::minutes(10));
+}
+
+TEST_P(Contract, IsCreatedOnceAndKeepsItsInstanceWhileItRuns) {
+  uint64_t first = 0;
+  ASSERT_OK(store_->Create(At(0), [&](uint64_t instance) {
+    first = instance;
+    return "manifest";
+  }));
+  EXPECT_EQ(Create(*store_, At(1)).code(), Code::kAborted);
+  EXPECT_EQ(store_->AwaitRestore().code(), Code::kAborted);
+  EXPECT_EQ(ReadAll(*store_).value(), (Content{"manifest", {}, {}, At(0)}));
+
+  Blobs missed;
+  ASSERT_OK(store_->Append(0, CollectIn(missed), [&](const Position&, uint64_t instance) {
+    EXPECT_EQ(instance, first);
+    return std::nullopt;
+  }));
+  EXPECT_NE(first, 0U);
+}
+
+TEST_P(Contract, OnceItAwaitsARestoreOnlyASnapshotFillsIt) {
+  ASSERT_OK(store_->AwaitRestore());
+  ASSERT_OK(store_->BeginSnapshot().value()->AddChunk("abandoned"));
+  Reopen();
+  EXPECT_THAT(Create(*store_, At(0)), Fails(Code::kFailedPrecondition, "has not finished"));
+  ASSERT_OK(store_->AwaitRestore());
+  ASSERT_OK(WriteSnapshot(*store_, At(0), "manifest", {"chunk"}));
+  Reopen();
+  EXPECT_EQ(ReadAll(*store_).value(), (Content{"manifest", {"chunk"}, {}, At(0)}));
 }
 
 TEST_P(Contract, AppendPassesOnWhatWasMissedAndMayAppendNothing) {
   ASSERT_OK(WriteSnapshot(*store_, At(0)));
   for (const char* blob : {"a", "", "c"}) ASSERT_OK(Append(*store_, blob));
   Blobs missed;
-  ASSERT_OK(store_->Append(1, CollectIn(missed), [&](const Position& tip) {
+  ASSERT_OK(store_->Append(1, CollectIn(missed), [&](const Position& tip, uint64_t) {
     EXPECT_THAT(missed, ElementsAre("", "c"));
     EXPECT_EQ(tip, At(3));
     return std::nullopt;
@@ -73,12 +102,16 @@ TEST_P(Contract, ReturnsACallbacksErrorAndCarriesOn) {
   ASSERT_OK(WriteSnapshot(*store_, At(0), "manifest", {"x", "y"}));
   ASSERT_OK(Append(*store_, "a"));
   absl::Status error = absl::CancelledError("mine");
-  const auto fail = [&](const auto&) { return error; };
+  const auto fail = [&](const auto&...) { return error; };
   Blobs ignored;
   EXPECT_EQ(store_->ReadSnapshot(fail, CollectIn(ignored)), error);
   EXPECT_EQ(store_->ReadSnapshot(CollectIn(ignored), fail), error);
   EXPECT_EQ(store_->ReadLog(0, fail).status(), error);
-  EXPECT_EQ(store_->Append(0, fail, [](const Position&) { return Record{At(2), "b"}; }), error);
+  EXPECT_EQ(store_->Append(0, fail,
+                           [](const Position&, uint64_t) {
+                             return Record{At(2), "b"};
+                           }),
+            error);
   EXPECT_EQ(store_->Append(0, CollectIn(ignored), fail), error);
   ASSERT_OK(Append(*store_, "c"));
   EXPECT_THAT(ReadAll(*store_)->records, ElementsAre("a", "c"));
@@ -98,6 +131,7 @@ TEST_P(Contract, RefusesASnapshotOfAPlaceThatItDoesNotHold) {
 }
 
 TEST_P(Contract, WritesOneSnapshotAtATime) {
+  ASSERT_OK(Create(*store_, At(0)));
   auto writer = store_->BeginSnapshot().value();
   EXPECT_EQ(store_->BeginSnapshot().status().code(), Code::kAborted);
   writer.reset();
@@ -167,7 +201,7 @@ TEST_P(Contract, KeepsTheLogWholeWhileSnapshotsAreWritten) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, Contract, testing::Values("Sqlite", "Postgres"),
+INSTANTIATE_TEST_SUITE_P(Stores, Contract, testing::Values("Sqlite", "Postgres", "PgBouncer"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

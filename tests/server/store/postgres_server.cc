@@ -14,54 +14,75 @@
 namespace mutuals::store {
 namespace {
 
-class Server {
+// Runs `script` in `directory`, and waits until `settings` lead to a server. There, `run` starts a
+// program as a user other than root, and ends it even if the tests crash.
+class Process {
  public:
-  Server() {
-    const std::string directory = directory_.path();
-    // PostgreSQL refuses to run as root. With --pdeathsig it ends even if the tests crash.
-    const std::string launcher = fmt::format(
-        "setpriv --pdeathsig QUIT {} {}",
-        geteuid() == 0 ? "--reuid postgres --regid postgres --clear-groups" : "", POSTGRES_BIN_DIR);
-    const std::string script = fmt::format(
-        "cd '{0}' && {{ [ $(id -u) != 0 ] || chown postgres .; }} &&"
-        "{1}/initdb -D data -U test -A trust --no-sync --no-locale >log 2>&1 &&"
-        "exec {1}/postgres -D data -F -h '' -k '{0}' -p 5432 >log 2>&1",
-        directory, launcher);
-    const char* arguments[] = {"sh", "-c", script.c_str(), nullptr};
-    if (posix_spawnp(&process_, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ)) {
+  Process(const std::string& directory, const std::string& script,
+          const postgres::Settings& settings) {
+    const std::string command =
+        fmt::format("cd '{}' && exec >>log 2>&1 && run='{}/unprivileged.sh' && {}", directory,
+                    TESTS_DIR, script);
+    const char* arguments[] = {"sh", "-c", command.c_str(), nullptr};
+    if (posix_spawnp(&id_, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ)) {
       throw std::runtime_error("cannot run sh");
     }
-    settings_.url = fmt::format("host={} port=5432 user=test dbname=postgres", directory);
-    while (!postgres::Connection(settings_).Open().ok()) {
-      if (waitpid(process_, nullptr, WNOHANG) != 0) {
-        throw std::runtime_error("PostgreSQL did not start: " + ReadFile(directory + "/log"));
+    while (!postgres::Connection(settings).Open().ok()) {
+      if (waitpid(id_, nullptr, WNOHANG) != 0) {
+        throw std::runtime_error("a server did not start: " + ReadFile(directory + "/log"));
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
   }
+  Process(const Process&) = delete;
 
-  ~Server() {
-    kill(process_, SIGQUIT);
-    waitpid(process_, nullptr, 0);
+  ~Process() {
+    kill(id_, SIGQUIT);
+    waitpid(id_, nullptr, 0);
   }
 
-  const postgres::Settings& settings() const { return settings_; }
-
  private:
-  TemporaryDirectory directory_;
-  postgres::Settings settings_{.trim_lag = {}};
-  pid_t process_ = 0;
+  pid_t id_ = 0;
 };
+
+std::string Directory() {
+  static const TemporaryDirectory directory;
+  return directory.path();
+}
+
+postgres::Settings SettingsFor(int port, std::string_view database = "postgres") {
+  return {.url = fmt::format("host={} port={} user=test dbname={}", Directory(), port, database),
+          .trim_lag = {}};
+}
+
+postgres::Settings StartPostgres() {
+  static const Process server(Directory(), R"sh(
+      bin=${MUTUALS_TEST_POSTGRES:-$(pg_config --bindir)} &&
+      "$run" "$bin/initdb" -D data -U test -A trust --no-sync --no-locale &&
+      exec "$run" "$bin/postgres" -D data -F -h '' -k "$PWD" -p 5432)sh",
+                              SettingsFor(5432));
+  return SettingsFor(5432);
+}
 
 }  // namespace
 
 postgres::Settings NewPostgresSchema() {
-  static const Server server;
   static int schemas = 0;
-  postgres::Settings settings = server.settings();
+  postgres::Settings settings = StartPostgres();
   Query(settings, fmt::format("CREATE SCHEMA graph{}", ++schemas));
   settings.url += fmt::format(" options=-csearch_path=graph{}", schemas);
   return settings;
+}
+
+postgres::Settings NewPooledDatabase() {
+  static int databases = 0;
+  const std::string name = fmt::format("graph{}", ++databases);
+  Query(StartPostgres(), "CREATE DATABASE " + name);
+  static const Process pooler(Directory(), R"sh(
+      sed "s|DIRECTORY|$PWD|" "$(dirname "$run")/pgbouncer.ini" >pgbouncer.ini &&
+      exec "$run" /usr/sbin/pgbouncer pgbouncer.ini)sh",
+                              SettingsFor(6432));
+  return SettingsFor(6432, name);
 }
 
 uint64_t Query(const postgres::Settings& settings, const std::string& sql) {

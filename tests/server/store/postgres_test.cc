@@ -67,7 +67,7 @@ TEST_F(Postgres, OneOfManyStartingAtOnceCreatesTheStore) {
   for (uint64_t history = 0; auto& replica : replicas) {
     replica = std::jthread([&, position = Position{++history, 0, 0}] {
       start.arrive_and_wait();
-      const absl::Status status = WriteSnapshot(*Replica(), position);
+      const absl::Status status = Create(*Replica(), position);
       EXPECT_TRUE(status.ok() || absl::IsAborted(status)) << status;
       founders += status.ok();
     });
@@ -88,7 +88,7 @@ TEST_F(Postgres, RacingReplicasEachSeeEveryRecordOnceAndInOrder) {
         return absl::OkStatus();
       };
       for (int i = 0; i < 100; ++i) {
-        EXPECT_OK(store->Append(applied, apply, [&](const Position& tip) {
+        EXPECT_OK(store->Append(applied, apply, [&](const Position& tip, uint64_t) {
           EXPECT_EQ(tip, At(applied));
           ++applied;
           return Record{At(applied), std::to_string(applied)};
@@ -141,10 +141,11 @@ TEST_F(Postgres, TakesTheTipLockFromAReplicaStalledBeforeItsCommit) {
   const auto other = Founder();
   settings_.append_stall_limit = 200ms;
   Blobs missed;
-  const absl::Status stalled = Replica()->Append(0, CollectIn(missed), [&](const Position&) {
-    EXPECT_TRUE(Eventually([&] { return Append(*other, "other").ok(); }));
-    return Record{At(1), "stalled"};
-  });
+  const absl::Status stalled =
+      Replica()->Append(0, CollectIn(missed), [&](const Position&, uint64_t) {
+        EXPECT_TRUE(Eventually([&] { return Append(*other, "other").ok(); }));
+        return Record{At(1), "stalled"};
+      });
   EXPECT_EQ(stalled.code(), Code::kUnavailable);
   EXPECT_THAT(ReadAll(*other)->records, ElementsAre("other"));
 }
@@ -160,20 +161,32 @@ TEST_F(Postgres, TakesTheTipLockFromAReplicaStalledWhileReceiving) {
     overtaken = overtaken || Eventually([&] { return Append(*other, "other").ok(); });
     return absl::OkStatus();
   };
-  EXPECT_EQ(stalling->Append(0, stall, [](const Position&) { return std::nullopt; }).code(),
-            Code::kUnavailable);
+  EXPECT_EQ(
+      stalling->Append(0, stall, [](const Position&, uint64_t) { return std::nullopt; }).code(),
+      Code::kUnavailable);
   EXPECT_TRUE(overtaken);
 }
 
-TEST_F(Postgres, TakesTheSnapshotLockFromAStalledReplica) {
+TEST_F(Postgres, TakesOverTheSnapshotOfAStalledReplica) {
   settings_.snapshot_stall_limit = 200ms;
   const auto stalling = Founder();
   const auto writer = stalling->BeginSnapshot().value();
   ASSERT_OK(writer->AddChunk("stalled"));
-  ASSERT_TRUE(Eventually([&] { return WriteSnapshot(*Replica(), At(0), "", {"other"}).ok(); }));
-  EXPECT_EQ(writer->Commit(At(0), "").code(), Code::kUnavailable);
+  const auto other = Replica();
+  ASSERT_TRUE(Eventually([&] { return WriteSnapshot(*other, At(0), "", {"other"}).ok(); }));
+  EXPECT_EQ(writer->AddChunk("late").code(), Code::kAborted);
+  EXPECT_EQ(writer->Commit(At(0), "").code(), Code::kAborted);
   EXPECT_THAT(ReadAll(*stalling)->chunks, ElementsAre("other"));
   EXPECT_EQ(Query(settings_, "SELECT count(*) FROM mutuals_chunks"), 1);
+}
+
+TEST_F(Postgres, CommitsNoSnapshotThatHasLostAChunk) {
+  const auto store = Founder();
+  const auto writer = store->BeginSnapshot().value();
+  for (const char* chunk : {"a", "b"}) ASSERT_OK(writer->AddChunk(chunk));
+  Query(settings_, "DELETE FROM mutuals_chunks WHERE number = 1");
+  EXPECT_EQ(writer->Commit(At(0), "new").code(), Code::kAborted);
+  EXPECT_EQ(ReadAll(*store)->manifest, "");
 }
 
 TEST_F(Postgres, AcknowledgesNeitherACommitNorItsRetryWithoutTheStandby) {
@@ -185,24 +198,25 @@ TEST_F(Postgres, AcknowledgesNeitherACommitNorItsRetryWithoutTheStandby) {
   });
   EXPECT_THAT(Append(*Replica(), "a"), Fails(Code::kUnavailable, "standby"));
   Blobs missed;
-  EXPECT_THAT(Replica()->Append(0, CollectIn(missed), [](const Position&) { return std::nullopt; }),
+  EXPECT_THAT(Replica()->Append(0, CollectIn(missed),
+                                [](const Position&, uint64_t) { return std::nullopt; }),
               Fails(Code::kUnavailable, "standby"));
   EXPECT_THAT(missed, ElementsAre("a"));
 }
 
-TEST_F(Postgres, DoesNotCallARecordAbsentWhileItsCommitIsUnderWay) {
+TEST_F(Postgres, IsReadWhileACommitIsUnderWayAndAppendedToOnlyAfterIt) {
   Founder();
   settings_.silence_limit = 1s;
   settings_.lock_wait = 50ms;
   const auto store = Replica();
-  Blobs records;
   {
     const auto lost = LoseTheStandby();
     EXPECT_THAT(Append(*store, "a"), Fails(Code::kUnavailable, "no answer"));
-    EXPECT_EQ(store->ReadLog(0, CollectIn(records)).status().code(), Code::kUnavailable);
+    EXPECT_EQ(ReadAll(*store)->tip, At(0));
+    EXPECT_THAT(Append(*store, "b"), Fails(Code::kUnavailable, "lock"));
   }
-  ASSERT_TRUE(Eventually([&] { return store->ReadLog(0, CollectIn(records)).ok(); }));
-  EXPECT_THAT(records, ElementsAre("a"));
+  ASSERT_TRUE(Eventually([&] { return Append(*store, "c").ok(); }));
+  EXPECT_THAT(ReadAll(*store)->records, ElementsAre("a", "c"));
 }
 
 TEST_F(Postgres, RefusesANewerSchema) {

@@ -39,9 +39,13 @@ BlobSink CollectIn(Blobs& blobs) {
   };
 }
 
+absl::Status Create(Store& store, const Position& position) {
+  return store.Create(position, [](uint64_t /*instance*/) { return ""; });
+}
+
 absl::Status Append(Store& store, std::string blob) {
   Blobs missed;
-  return store.Append(INT64_MAX, CollectIn(missed), [&](const Position& tip) {
+  return store.Append(INT64_MAX, CollectIn(missed), [&](const Position& tip, uint64_t) {
     return Record{At(tip.sequence + 1), std::move(blob)};
   });
 }

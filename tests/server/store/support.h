@@ -44,6 +44,8 @@ Position At(uint64_t sequence);
 
 BlobSink CollectIn(Blobs& blobs);
 
+absl::Status Create(Store& store, const Position& position);
+
 // Appends `blob` at the tip, wherever that is.
 absl::Status Append(Store& store, std::string blob);
 

@@ -1,0 +1,36 @@
+#include "server/api/rpcs.h"
+#include "server/api/validate.h"
+
+namespace mutuals::api {
+
+using graph::Direction;
+using graph::Relation;
+
+absl::Status Validate(const v1::GetNodeRequest& request, MinRevision& min_revision) {
+  RETURN_IF_ERROR(CheckId("node", request.node()));
+  return min_revision.RaiseTo(request.min_revision());
+}
+
+absl::Status Answer(const v1::GetNodeRequest& request, Read& read, v1::GetNodeResponse& reply) {
+  const graph::View& view = read.view();
+  const auto node = view.Find(request.node());
+  const graph::Visibility visibility =
+      node ? graph::VisibilityOf(view.In(*node)) : graph::Visibility();
+  const auto count = [&](Relation relation, Direction direction) {
+    return node ? view.Links(*node, relation, direction).size() : 0;
+  };
+  reply.set_node_known(node && view.Known(*node));
+  reply.set_degree(node ? view.Degree(*node) : 0);
+  reply.set_suggestible(visibility.suggestible);
+  reply.set_usable_as_mutual(visibility.usable_as_mutual);
+  reply.set_following_count(count(Relation::kEdge, Direction::kOutgoing));
+  reply.set_follower_count(count(Relation::kEdge, Direction::kIncoming));
+  reply.set_block_count(count(Relation::kBlock, Direction::kOutgoing));
+  reply.set_blocked_by_count(count(Relation::kBlock, Direction::kIncoming));
+  reply.set_dismissal_count(count(Relation::kDismissal, Direction::kOutgoing));
+  reply.set_dismissed_by_count(count(Relation::kDismissal, Direction::kIncoming));
+  reply.set_revision(read.state.revision);
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::api

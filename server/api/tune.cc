@@ -1,0 +1,94 @@
+// Tune. It works on a copy of the graph, on background threads, while the call's own thread
+// watches the client and the server's memory.
+#include <absl/cleanup/cleanup.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <numeric>
+
+#include "core/evaluate/trial.h"
+#include "server/api/rpcs.h"
+#include "server/base/resources.h"
+#include "server/base/scorers.h"
+#include "server/engine/tuned_model.h"
+
+namespace mutuals::api {
+namespace {
+
+// Enough to tell apart scorers whose recall differs by a percent or two.
+constexpr size_t kTestViewers = 10'000;
+constexpr std::chrono::milliseconds kWatchInterval(200);
+
+// Tuning gives way a twentieth short of the limit, so that it is never why a write is refused.
+absl::Status CheckMemory(Stream& stream, uint64_t more_bytes) {
+  const engine::Options& options = stream.service().engine.options();
+  const uint64_t needed = (options.memory_in_use() + more_bytes) / 19 * 20;
+  if (needed <= options.memory_limit_bytes) return absl::OkStatus();
+  return Error(Code::kResourceExhausted,
+               "cannot tune: that needs a --memory-limit of {} MiB or more", (needed >> 20) + 1);
+}
+
+absl::StatusOr<evaluate::Network> CopyGraph(Stream& stream) {
+  ASSIGN_OR_RETURN(const auto state, stream.Pin());
+  if (state->view->counts().of(graph::Relation::kEdge) < evaluate::kMinEdges) {
+    return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
+                 evaluate::kMinEdges);
+  }
+  RETURN_IF_ERROR(CheckMemory(stream, evaluate::EstimateTrialBytes(state->view->counts())));
+  return evaluate::Network::CopyOf(*state->view);
+}
+
+absl::StatusOr<evaluate::Trial> RunWatched(uint64_t seed, Stream& stream, v1::TuneResponse& reply) {
+  ASSIGN_OR_RETURN(const evaluate::Network network, CopyGraph(stream));
+  evaluate::Job job(FindAllowance().cores);
+  std::future<evaluate::Trial> trial = std::async(std::launch::async, [&] {
+    BecomeBackgroundThread("tune");
+    return RunTrial(network, {.seed = seed, .sample = kTestViewers, .score_pairs = false}, job);
+  });
+  const absl::Cleanup stop = [&] { job.Stop(); };
+  do {
+    RETURN_IF_ERROR(CheckMemory(stream, 0));
+    reply.set_query_count(job.queries());
+    RETURN_IF_ERROR(stream.Send(reply));
+  } while (trial.wait_for(kWatchInterval) != std::future_status::ready);
+  return trial.get();
+}
+
+void Describe(const evaluate::Trial& trial, v1::TuneReport& report) {
+  for (const rank::Scorer scorer : rank::kScorers) {
+    v1::TuneReport::Result& result = *report.add_results();
+    result.set_scorer(ToApi(scorer));
+    result.set_recall_at_10(trial.of(scorer).pages.recall);
+  }
+  report.set_viewer_count(std::reduce(trial.viewers_by_band.begin(), trial.viewers_by_band.end()));
+  report.set_best_formula(ToApi(BestFormula(trial)));
+  report.set_chosen(ToApi(BestScorer(trial)));
+}
+
+}  // namespace
+
+absl::Status Tune(Stream& stream) {
+  v1::TuneRequest request;
+  RETURN_IF_ERROR(stream.ReceiveRequest(request));
+  // Two at once would need twice the memory, and one model would replace the other.
+  std::atomic<bool>& tuning = stream.service().tuning;
+  if (tuning.exchange(true)) return absl::AbortedError("this server is being tuned already");
+  const absl::Cleanup done = [&] { tuning = false; };
+
+  v1::TuneResponse reply;
+  ASSIGN_OR_RETURN(const evaluate::Trial trial, RunWatched(request.seed(), stream, reply));
+  v1::TuneReport& report = *reply.mutable_report();
+  Describe(trial, report);
+  const engine::stored::Model model = engine::ToStored(trial.ModelOf(BestScorer(trial)));
+  report.set_model(model.name());
+  if (!request.dry_run()) {
+    engine::Write write;
+    write.InstallModel(model);
+    ASSIGN_OR_RETURN(const engine::Receipt receipt, stream.Commit(std::move(write)));
+    report.set_revision(receipt.revision);
+  }
+  return stream.Send(reply);
+}
+
+}  // namespace mutuals::api

@@ -1,0 +1,41 @@
+// The checks that requests share. Each message begins with the path of the field at fault, and none
+// repeats an id.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "core/graph/node.h"
+#include "server/base/status.h"
+
+namespace mutuals::api {
+
+template <typename... Args>
+absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return Error(Code::kInvalidArgument, format, std::forward<Args>(args)...);
+}
+
+absl::Status ReplyTooLarge();
+
+absl::Status CheckId(std::string_view field, std::string_view id);
+absl::Status CheckPair(std::string_view source, std::string_view target);
+absl::Status CheckAtMost(std::string_view field, size_t value, size_t limit);
+
+// Checks the number of `items`, then each one, naming the index of the first at fault.
+template <typename Items, typename Check>
+absl::Status CheckEach(std::string_view field, const Items& items, size_t limit, Check&& check) {
+  if (static_cast<size_t>(items.size()) > limit) {
+    return Invalid("{}: {} items, but the limit is {}", field, items.size(), limit);
+  }
+  for (int i = 0; i < items.size(); ++i) {
+    if (absl::Status status = check(items[i]); !status.ok()) {
+      return Annotate(fmt::format("{}[{}]", field, i), status);
+    }
+  }
+  return absl::OkStatus();
+}
+
+// From the API's enum.
+absl::StatusOr<graph::Relation> ToRelation(int relation);
+
+}  // namespace mutuals::api

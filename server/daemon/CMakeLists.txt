@@ -1,0 +1,4 @@
+add_library(mutuals_daemon daemon.cc)
+mutuals_target(mutuals_daemon)
+target_compile_definitions(mutuals_daemon PRIVATE MUTUALS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mutuals_daemon PUBLIC mutuals_transport PRIVATE mutuals_grpc mutuals_http)

@@ -1,0 +1,142 @@
+#include "server/daemon/daemon.h"
+
+#include <grpc/support/log.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "server/base/resources.h"
+#include "server/metrics/process.h"
+#include "server/transport/grpc/server.h"
+#include "server/transport/http/metrics_server.h"
+
+namespace mutuals::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Docker allows ten seconds between SIGTERM and SIGKILL. These count from the signal.
+constexpr auto kCallsEndBy = 2s;
+constexpr auto kSnapshotEndsBy = 7s;
+constexpr auto kProcessEndsBy = 9s;
+
+// Blocks the signals that the server answers, in the threads that are started later too, so that
+// AwaitStop gets them.
+class Signals {
+ public:
+  Signals() {
+    sigemptyset(&signals_);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals_, signal);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+    // A closed socket or a file size limit should fail one operation, not end the process.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+  }
+
+  // Whether a signal to stop came within a twentieth of a second.
+  bool AwaitStop() const {
+    const timespec timeout = {.tv_nsec = std::chrono::nanoseconds(50ms).count()};
+    const int signal = sigtimedwait(&signals_, nullptr, &timeout);
+    if (signal == SIGHUP) spdlog::info("ignoring SIGHUP");
+    return signal == SIGTERM || signal == SIGINT;
+  }
+
+ private:
+  sigset_t signals_;
+};
+
+// The graph's arrays reserve address space for the most nodes that there can be.
+absl::Status CheckAddressSpace(size_t threads) {
+  const uint64_t needed_gib = 512 + 32 * threads;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >> 30 >= needed_gib)
+    return absl::OkStatus();
+  return Error(Code::kFailedPrecondition,
+               "the server reserves up to {} GiB of address space, without using it; lift "
+               "`ulimit -v` and set --memory-limit instead",
+               needed_gib);
+}
+
+// Every acknowledged write is in the log, so it is safe to leave at any moment.
+void ExitAfter(std::chrono::seconds delay) {
+  std::thread([delay] {
+    std::this_thread::sleep_for(delay);
+    spdlog::warn("stopped without waiting for the rest of the shutdown");
+    std::_Exit(EXIT_SUCCESS);
+  }).detach();
+}
+
+class Server {
+ public:
+  Server(const Options& options, std::unique_ptr<store::Store> store)
+      : options_(options),
+        engine_(options.engine, std::move(store), registry_),
+        dispatcher_(options.transport, engine_, registry_) {
+    metrics::AddProcessSeries(registry_);
+  }
+
+  absl::Status Start() {
+    // A failure to start is reported in plainer words than gRPC's.
+    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
+    ASSIGN_OR_RETURN(grpc_, transport::GrpcServer::Start(dispatcher_, registry_));
+    ASSIGN_OR_RETURN(metrics_,
+                     transport::MetricsServer::Start(registry_, options_.metrics_address));
+    gpr_set_log_function(
+        [](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+
+    spdlog::info("Mutuals {} is listening on {}, with metrics on {}", MUTUALS_VERSION,
+                 grpc_->address(), metrics_->address());
+    spdlog::info("keeping a {} graph; threads: {}; memory limit: {} MiB",
+                 options_.engine.kind == graph::Kind::kFollows ? "follows" : "friends",
+                 options_.transport.threads, options_.engine.memory_limit_bytes >> 20);
+    engine_.Start();
+    return absl::OkStatus();
+  }
+
+  absl::Status ServeUntilSignalled(const Signals& signals) {
+    while (!signals.AwaitStop()) {
+      RETURN_IF_ERROR(engine_.failure());
+      dispatcher_.Tick();
+      grpc_->Tick();
+    }
+    return engine_.failure();
+  }
+
+  void Stop() {
+    const Clock::time_point signalled = Clock::now();
+    spdlog::info("stopping");
+    ExitAfter(kProcessEndsBy);
+    engine_.Close();
+    grpc_->Stop(kCallsEndBy);
+    engine_.Stop(signalled + kSnapshotEndsBy);
+    spdlog::info("stopped");
+  }
+
+ private:
+  const Options options_;
+  metrics::Registry registry_;
+  engine::Engine engine_;
+  transport::Dispatcher dispatcher_;
+  std::unique_ptr<transport::GrpcServer> grpc_;
+  std::unique_ptr<transport::MetricsServer> metrics_;
+};
+
+}  // namespace
+
+absl::Status Run(const Options& options) {
+  const Signals signals;
+  RETURN_IF_ERROR(CheckAddressSpace(options.transport.threads));
+  RaiseDescriptorLimit();
+  ASSIGN_OR_RETURN(auto store, options.open_store());
+
+  Server& server = *new Server(options, std::move(store));
+  RETURN_IF_ERROR(server.Start());
+  RETURN_IF_ERROR(server.ServeUntilSignalled(signals));
+  server.Stop();
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::daemon

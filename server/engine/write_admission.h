@@ -1,0 +1,35 @@
+// Decides which writes are logged. Nothing is refused after that, so every check is here.
+//
+// Threading: one thread at a time.
+#pragma once
+
+#include "server/engine/options.h"
+#include "server/engine/state.h"
+#include "server/engine/write.h"
+#include "server/metrics/registry.h"
+
+namespace mutuals::engine {
+
+class WriteAdmission {
+ public:
+  WriteAdmission(const Options& options, metrics::Registry& registry);
+
+  // Whether to log the write, or else just acknowledge it, as for a retry. `feeds` must be current
+  // if it names one, which is then moved there.
+  absl::StatusOr<bool> Admit(const PendingWrite& pending, size_t spare_nodes, Feeds& feeds);
+
+ private:
+  absl::Status CheckMemory(const Write& write);
+
+  const Options& options_;
+  metrics::Counter& shed_;
+
+  // The last reading of memory, and when and after how many changes it is due again.
+  uint64_t in_use_ = 0;
+  Clock::time_point next_reading_;
+  size_t changes_since_reading_ = 0;
+  // The most that protective changes can have taken since memory was last within the limit.
+  uint64_t reserve_used_ = 0;
+};
+
+}  // namespace mutuals::engine

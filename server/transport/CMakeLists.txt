@@ -1,0 +1,33 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+add_library(mutuals_transport
+  auth.cc
+  bounded_thread_pool.cc
+  call_metrics.cc
+  dispatcher.cc
+  message_budget.cc
+  read_runner.cc
+  unary_call.cc)
+mutuals_target(mutuals_transport)
+target_link_libraries(mutuals_transport PUBLIC mutuals_api PRIVATE OpenSSL::Crypto)
+
+add_library(mutuals_listener listener.cc)
+mutuals_target(mutuals_listener)
+target_link_libraries(mutuals_listener PUBLIC mutuals_base PRIVATE Boost::headers spdlog::spdlog)
+
+add_library(mutuals_grpc
+  grpc/call.cc
+  grpc/health.cc
+  grpc/reflection.cc
+  grpc/server.cc
+  grpc/streams.cc
+  grpc/unary.cc)
+mutuals_target(mutuals_grpc)
+target_link_libraries(mutuals_grpc
+  PUBLIC mutuals_transport
+  PRIVATE absl::flat_hash_map mutuals_health_proto mutuals_listener mutuals_reflection_proto)
+
+add_library(mutuals_http http/metrics_server.cc)
+mutuals_target(mutuals_http)
+target_link_libraries(mutuals_http PUBLIC mutuals_metrics PRIVATE Boost::headers mutuals_listener)

@@ -1,0 +1,26 @@
+#include "server/transport/call_metrics.h"
+
+namespace mutuals::transport {
+
+CallMetrics::CallMetrics(metrics::Registry& registry, const std::string& type,
+                         const std::string& service, const std::string& method) {
+  const metrics::Labels labels = {
+      {"grpc_type", type}, {"grpc_service", service}, {"grpc_method", method}};
+  started_ = &registry.AddCounter("grpc_server_started_total", "Calls that have arrived.", labels);
+  seconds_ = &registry.AddHistogram("grpc_server_handling_seconds",
+                                    "Time from a call's arrival to its outcome.", labels);
+  // In the order of their numbers, and spelt as Go spells them.
+  constexpr const char* kCodes[] = {
+      "OK",       "Canceled",       "Unknown",          "InvalidArgument",   "DeadlineExceeded",
+      "NotFound", "AlreadyExists",  "PermissionDenied", "ResourceExhausted", "FailedPrecondition",
+      "Aborted",  "OutOfRange",     "Unimplemented",    "Internal",          "Unavailable",
+      "DataLoss", "Unauthenticated"};
+  for (size_t code = 0; code < handled_.size(); ++code) {
+    metrics::Labels with_code = labels;
+    with_code.emplace_back("grpc_code", kCodes[code]);
+    handled_[code] = &registry.AddCounter("grpc_server_handled_total",
+                                          "Calls that have ended, by outcome.", with_code);
+  }
+}
+
+}  // namespace mutuals::transport
