@@ -9,15 +9,39 @@ add_library(mutuals_core
   graph/popularity.cc
   graph/reserved_array.cc
   graph/view.cc
-  rank/kernels.cc
+  rank/eligibility.cc
   rank/learned/kernels.cc
+  rank/learned/neighborhood.cc
   rank/learned/pool.cc
-  rank/learned/reach.cc
-  rank/learned/suggest.cc
+  rank/learned/ranking.cc
   rank/pair.cc
   rank/scorer.cc
-  rank/search.cc
+  rank/scratch.cc
+  rank/search/kernels.cc
+  rank/search/popular_fill.cc
+  rank/search/search.cc
+  rank/search/two_hop.cc
   rank/suggest.cc)
+# What an embedding program includes, and what those include. Only these are installed.
+target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
+  graph/graph.h
+  graph/ids.h
+  graph/node.h
+  graph/node_set.h
+  graph/pending_version.h
+  graph/popularity.h
+  graph/reserved_array.h
+  graph/set_table.h
+  graph/tables.h
+  graph/view.h
+  rank/eligibility.h
+  rank/meter.h
+  rank/model.h
+  rank/pair.h
+  rank/query.h
+  rank/scorer.h
+  rank/scratch.h
+  rank/suggest.h)
 add_library(mutuals::core ALIAS mutuals_core)
 mutuals_target(mutuals_core)
 # Fused multiply-adds would round differently from one CPU to the next.

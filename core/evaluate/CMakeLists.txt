@@ -4,9 +4,9 @@ add_library(mutuals_evaluate
   fit.cc
   holdout.cc
   job.cc
-  lessons.cc
+  training_examples.cc
   measures.cc
-  network.cc
+  edge_list.cc
   trial.cc)
 mutuals_target(mutuals_evaluate)
-target_link_libraries(mutuals_evaluate PUBLIC mutuals_core PRIVATE Eigen3::Eigen Threads::Threads)
+target_link_libraries(mutuals_evaluate PUBLIC absl::function_ref mutuals_core PRIVATE Eigen3::Eigen)

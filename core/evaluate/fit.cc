@@ -12,7 +12,7 @@ namespace {
 constexpr int kInputs = rank::learned::kFeatureCount;
 constexpr int kUnits = rank::learned::kHiddenUnits;
 
-constexpr size_t kLessonsPerStep = 32;
+constexpr size_t kExamplesPerStep = 32;
 constexpr size_t kEpochs = 8;
 constexpr size_t kMinSteps = 200;
 // Adam with decoupled weight decay. The rate falls in a straight line to zero.
@@ -36,24 +36,24 @@ using Parameters = Eigen::Matrix<float, kUnits, kInputs + 2>;
 constexpr int kBias = kInputs;
 constexpr int kOutput = kInputs + 1;
 
-Eigen::Map<const Columns<kInputs>> FeaturesOf(const Lesson& lesson) {
-  return {lesson.features.front().data(), kInputs, std::ssize(lesson.features)};
+Eigen::Map<const Columns<kInputs>> FeaturesOf(const TrainingExample& example) {
+  return {example.features.front().data(), kInputs, std::ssize(example.features)};
 }
 
 // The features are strongly correlated, which would slow descent to a crawl. So it works on
 // transform * (features - mean), which are not.
 struct Whitening {
-  explicit Whitening(std::span<const Lesson> lessons) {
+  explicit Whitening(std::span<const TrainingExample> examples) {
     double count = 0;
     Eigen::Vector<double, kInputs> sum = Eigen::Vector<double, kInputs>::Zero();
-    for (const Lesson& lesson : lessons) {
-      count += static_cast<double>(lesson.features.size());
-      sum += FeaturesOf(lesson).rowwise().sum().cast<double>();
+    for (const TrainingExample& example : examples) {
+      count += static_cast<double>(example.features.size());
+      sum += FeaturesOf(example).rowwise().sum().cast<double>();
     }
     mean = (sum / count).cast<float>();
     Eigen::MatrixXf covariance = Square::Identity() * kVarianceFloor;
-    for (const Lesson& lesson : lessons) {
-      const Columns<kInputs> centered = FeaturesOf(lesson).colwise() - mean;
+    for (const TrainingExample& example : examples) {
+      const Columns<kInputs> centered = FeaturesOf(example).colwise() - mean;
       covariance += centered * centered.transpose() / static_cast<float>(count);
     }
     transform = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf>(covariance).operatorInverseSqrt();
@@ -64,10 +64,10 @@ struct Whitening {
 };
 
 // Both act on centered features.
-void AddGradient(const Lesson& lesson, const Input& mean, const Parameters& network,
+void AddGradient(const TrainingExample& example, const Input& mean, const Parameters& network,
                  Parameters& gradient) {
-  const Columns<kInputs> inputs = FeaturesOf(lesson).colwise() - mean;
-  const Eigen::Map<const Eigen::RowVectorXf> gains(lesson.gains.data(), inputs.cols());
+  const Columns<kInputs> inputs = FeaturesOf(example).colwise() - mean;
+  const Eigen::Map<const Eigen::RowVectorXf> gains(example.gains.data(), inputs.cols());
   const Columns<kUnits> units =
       ((network.leftCols<kInputs>() * inputs).colwise() + network.col(kBias)).cwiseMax(0);
   const Eigen::RowVectorXf outputs = network.col(kOutput).transpose() * units;
@@ -89,20 +89,21 @@ Parameters Transformed(Parameters parameters, const Whitening& whitening) {
 
 }  // namespace
 
-rank::learned::Weights Fit(std::span<const Lesson> lessons, Random& random, const Job& job) {
-  const Whitening whitening(lessons);
+rank::learned::Weights Fit(std::span<const TrainingExample> examples, Random& random,
+                           const Job& job) {
+  const Whitening whitening(examples);
   std::uniform_real_distribution<float> initial(-kInitialWeight, kInitialWeight);
   Parameters parameters = Parameters::NullaryExpr([&] { return initial(random); });
   Parameters velocity = Parameters::Zero();
   Parameters energy = Parameters::Zero();
 
-  const size_t steps = std::max(kMinSteps, lessons.size() * kEpochs / kLessonsPerStep);
+  const size_t steps = std::max(kMinSteps, examples.size() * kEpochs / kExamplesPerStep);
   for (size_t step = 0; step < steps; ++step) {
     job.ThrowIfStopped();
     const Parameters network = Transformed(parameters, whitening);
     Parameters gradient = Parameters::Zero();
-    for (size_t i = 0; i < kLessonsPerStep; ++i) {
-      AddGradient(lessons[random() % lessons.size()], whitening.mean, network, gradient);
+    for (size_t i = 0; i < kExamplesPerStep; ++i) {
+      AddGradient(examples[random() % examples.size()], whitening.mean, network, gradient);
     }
     gradient = Transformed(gradient, whitening);
     velocity = kMomentum * velocity + (1 - kMomentum) * gradient;

@@ -7,11 +7,12 @@
 
 #include <span>
 
-#include "core/evaluate/lessons.h"
+#include "core/evaluate/training_examples.h"
 
 namespace mutuals::evaluate {
 
-// `lessons` is not empty.
-rank::learned::Weights Fit(std::span<const Lesson> lessons, Random& random, const Job& job);
+// `examples` is not empty.
+rank::learned::Weights Fit(std::span<const TrainingExample> examples, Random& random,
+                           const Job& job);
 
 }  // namespace mutuals::evaluate

@@ -15,34 +15,34 @@ void HideAtRandom(std::span<Role> roles, size_t count, Random& random, Eligible 
   }
 }
 
-double TimeOfNthLatest(const Network& network, size_t n) {
-  std::vector<double> times = network.times;
+double TimeOfNthLatest(const EdgeList& list, size_t n) {
+  std::vector<double> times = list.times;
   std::ranges::nth_element(times, times.end() - n);
   return *(times.end() - n);
 }
 
 }  // namespace
 
-bool HasLatestEdges(const Network& network) {
-  const size_t count = std::max<size_t>(network.edges.size() / kFolds, 1);
-  return TimeOfNthLatest(network, (count + 1) / 2) >
-         TimeOfNthLatest(network, std::min(2 * count + 1, network.edges.size()));
+bool HasLatestEdges(const EdgeList& list) {
+  const size_t count = std::max<size_t>(list.edges.size() / kFolds, 1);
+  return TimeOfNthLatest(list, (count + 1) / 2) >
+         TimeOfNthLatest(list, std::min(2 * count + 1, list.edges.size()));
 }
 
-std::vector<Role> HideForTest(const Network& network, Random& random) {
-  std::vector<Role> roles(network.edges.size(), Role::kVisible);
+std::vector<Role> HideForTest(const EdgeList& list, Random& random) {
+  std::vector<Role> roles(list.edges.size(), Role::kVisible);
   size_t count = roles.size() / kFolds;
-  if (network.times.empty() || count == 0) {
+  if (list.times.empty() || count == 0) {
     HideAtRandom(roles, count, random, [](size_t /*edge*/) { return true; });
     return roles;
   }
-  const double cut = TimeOfNthLatest(network, count);
+  const double cut = TimeOfNthLatest(list, count);
   for (size_t i = 0; i < roles.size(); ++i) {
-    if (network.times[i] <= cut) continue;
+    if (list.times[i] <= cut) continue;
     roles[i] = Role::kHidden;
     --count;
   }
-  HideAtRandom(roles, count, random, [&](size_t edge) { return network.times[edge] == cut; });
+  HideAtRandom(roles, count, random, [&](size_t edge) { return list.times[edge] == cut; });
   return roles;
 }
 
@@ -55,12 +55,12 @@ std::vector<Role> HideForFitting(std::span<const Role> test, Random& random) {
   return roles;
 }
 
-Holdout::Holdout(const Network& network, std::span<const Role> roles)
-    : graph_(network.Build(roles)), view_(graph_->Publish()) {
+Holdout::Holdout(const EdgeList& list, std::span<const Role> roles)
+    : graph_(list.Build(roles)), view_(graph_->Publish()) {
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i] != Role::kHidden) continue;
-    const Edge edge = hidden_.emplace_back(network.edges[i]);
-    if (network.kind == graph::Kind::kFriends) hidden_.push_back({edge.target, edge.source});
+    const Edge edge = hidden_.emplace_back(list.edges[i]);
+    if (list.kind == graph::Kind::kFriends) hidden_.push_back({edge.target, edge.source});
   }
   std::ranges::sort(hidden_);
 }

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "core/evaluate/network.h"
+#include "core/evaluate/edge_list.h"
 
 namespace mutuals::evaluate {
 
@@ -26,11 +26,11 @@ void KeepSample(std::vector<T>& items, size_t count, Random& random) {
   items.resize(count);
 }
 
-// Whether the times of `network` single out its latest tenth, give or take as many edges again.
-bool HasLatestEdges(const Network& network);
+// Whether the times of `list` single out its latest tenth, give or take as many edges again.
+bool HasLatestEdges(const EdgeList& list);
 
-// The roles for a test: the latest edges are hidden if the network has times, else random ones.
-std::vector<Role> HideForTest(const Network& network, Random& random);
+// The roles for a test: the latest edges are hidden if the list has times, else random ones.
+std::vector<Role> HideForTest(const EdgeList& list, Random& random);
 
 // The roles for fitting within a test. What that hides is absent, and other edges are hidden.
 std::vector<Role> HideForFitting(std::span<const Role> test, Random& random);
@@ -38,7 +38,7 @@ std::vector<Role> HideForFitting(std::span<const Role> test, Random& random);
 // Immutable, so any thread may read one.
 class Holdout {
  public:
-  Holdout(const Network& network, std::span<const Role> roles);
+  Holdout(const EdgeList& list, std::span<const Role> roles);
 
   const graph::View& view() const { return *view_; }
   // In rising order. A friendship appears from both ends.
@@ -54,7 +54,7 @@ class Holdout {
 };
 
 // Whether `target` is among one viewer's hidden edges.
-inline bool Leads(std::span<const Edge> hidden, Node target) {
+inline bool HasTarget(std::span<const Edge> hidden, Node target) {
   return std::ranges::binary_search(hidden, target, {}, &Edge::target);
 }
 

@@ -1,15 +1,9 @@
 #include "core/evaluate/job.h"
 
-#include <algorithm>
 #include <ctime>
-#include <future>
-#include <vector>
 
 namespace mutuals::evaluate {
 namespace {
-
-// Enough that threads seldom meet at the counter, few enough that they end together.
-constexpr size_t kItemsPerTurn = 64;
 
 double ThreadSeconds() {
   timespec time{};
@@ -20,25 +14,17 @@ double ThreadSeconds() {
 }  // namespace
 
 double Job::ForEach(size_t count, const Item& item) {
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    rank::Scratch scratch;
+  std::atomic<double> seconds = 0;
+  parallel_for_(count, [&](size_t worker, size_t begin, size_t end) {
     rank::Meter meter([this](uint64_t /*work*/) { return !stopped_; });
     const double began = ThreadSeconds();
-    for (size_t first = 0; (first = next.fetch_add(kItemsPerTurn)) < count;) {
+    for (size_t index = begin; index < end; ++index) {
       ThrowIfStopped();
-      const size_t end = std::min(count, first + kItemsPerTurn);
-      for (size_t index = first; index < end; ++index) item(index, scratch, meter);
-      queries_ += end - first;
+      item(index, scratch_[worker], meter);
     }
-    return ThreadSeconds() - began;
-  };
-  std::vector<std::future<double>> helpers;
-  for (size_t i = 1; i < threads_ && i * kItemsPerTurn < count; ++i) {
-    helpers.push_back(std::async(std::launch::async, work));
-  }
-  double seconds = work();
-  for (std::future<double>& helper : helpers) seconds += helper.get();
+    seconds += ThreadSeconds() - began;
+    queries_ += end - begin;
+  });
   return seconds;
 }
 

@@ -1,11 +1,14 @@
-// The threads of one evaluation, and the means to watch or stop it. Its results never depend on how
-// many threads there are.
+// Runs the queries of one evaluation, and lets them be watched or stopped. Its results never depend
+// on how many threads there are.
 //
 // Threading: one thread calls ForEach, and any may call the rest.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <functional>
+#include <vector>
 
 #include "core/rank/meter.h"
 #include "core/rank/scratch.h"
@@ -15,9 +18,14 @@ namespace mutuals::evaluate {
 class Job {
  public:
   using Item = std::function<void(size_t index, rank::Scratch& scratch, rank::Meter& meter)>;
+  using RangeBody = absl::FunctionRef<void(size_t worker, size_t begin, size_t end)>;
+  // Covers the indexes below `count` with ranges, and passes on any exception. No two calls of
+  // `body` that overlap have the same worker.
+  using ParallelFor = std::function<void(size_t count, RangeBody body)>;
 
-  // The threads take the priority of the one that calls ForEach.
-  explicit Job(size_t threads) : threads_(threads) {}
+  // `parallel_for` numbers its workers from zero to `workers` - 1.
+  Job(size_t workers, ParallelFor parallel_for)
+      : parallel_for_(std::move(parallel_for)), scratch_(workers) {}
 
   // Runs `item`, which makes one query, for each index below `count`. Returns the CPU seconds used.
   double ForEach(size_t count, const Item& item);
@@ -31,7 +39,9 @@ class Job {
   uint64_t queries() const { return queries_; }
 
  private:
-  const size_t threads_;
+  const ParallelFor parallel_for_;
+  // By worker.
+  std::vector<rank::Scratch> scratch_;
   std::atomic<bool> stopped_ = false;
   std::atomic<uint64_t> queries_ = 0;
 };

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/rank/learned/suggest.h"
+#include "core/rank/learned/ranking.h"
+#include "core/rank/suggest.h"
 
 namespace mutuals::evaluate {
 namespace {
@@ -16,7 +17,7 @@ size_t BandOf(const graph::View& view, Node viewer) {
 }
 
 PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
-                          const rank::learned::Model& model, uint32_t k, Job& job) {
+                          const rank::Model& model, uint32_t k, Job& job) {
   struct Outcome {
     std::span<const Edge> hidden;
     uint32_t found = 0;
@@ -25,10 +26,11 @@ PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
   std::vector<Outcome> outcomes;
   for (const Node viewer : viewers) outcomes.push_back({holdout.HiddenFrom(viewer)});
   const auto ask = [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
-    const auto page =
-        rank::learned::Suggest(model, holdout.view(), {viewers[i], {}, k}, scratch, meter);
+    const rank::Query query = {
+        .viewer = viewers[i], .scorer = rank::Scorer::kLearned, .limit = k, .model = &model};
+    const auto page = rank::Suggest(holdout.view(), query, scratch, meter);
     for (size_t rank = page.size(); rank > 0; --rank) {
-      if (!Leads(outcomes[i].hidden, page[rank - 1].node)) continue;
+      if (!HasTarget(outcomes[i].hidden, page[rank - 1].node)) continue;
       ++outcomes[i].found;
       outcomes[i].first_rank = rank;
     }
@@ -51,19 +53,19 @@ PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
   return measures;
 }
 
-std::vector<Edge> DrawNonEdges(const Network& network, size_t count, Random& random) {
-  const auto any_node = [&] { return static_cast<Node>(random() % network.ids.size()); };
+std::vector<Edge> DrawNonEdges(const EdgeList& list, size_t count, Random& random) {
+  const auto any_node = [&] { return static_cast<Node>(random() % list.ids.size()); };
   std::vector<Edge> pairs;
   for (size_t draws = 0; pairs.size() < count && draws < (pairs.size() + 1) * kDrawsPerNonEdge;
        ++draws) {
     const Edge pair = {any_node(), any_node()};
-    if (pair.source != pair.target && !network.Has(pair)) pairs.push_back(pair);
+    if (pair.source != pair.target && !list.Has(pair)) pairs.push_back(pair);
   }
   return pairs;
 }
 
 std::vector<double> ScorePairs(const graph::View& view, std::span<const Edge> pairs,
-                               const rank::learned::Model& model, Job& job) {
+                               const rank::Model& model, Job& job) {
   std::vector<double> scores(pairs.size());
   job.ForEach(pairs.size(), [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
     scores[i] = rank::learned::Score(model, view, pairs[i].source, pairs[i].target, scratch, meter);

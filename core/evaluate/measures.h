@@ -7,7 +7,7 @@
 
 #include "core/evaluate/holdout.h"
 #include "core/evaluate/job.h"
-#include "core/rank/learned/model.h"
+#include "core/rank/model.h"
 
 namespace mutuals::evaluate {
 
@@ -33,15 +33,15 @@ struct PageMeasures {
 };
 
 PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
-                          const rank::learned::Model& model, uint32_t k, Job& job);
+                          const rank::Model& model, uint32_t k, Job& job);
 
 // Up to `count` pairs of different nodes that are not an edge, visible or hidden. There are fewer
-// only if the network is all but complete.
-std::vector<Edge> DrawNonEdges(const Network& network, size_t count, Random& random);
+// only if the graph is all but complete.
+std::vector<Edge> DrawNonEdges(const EdgeList& list, size_t count, Random& random);
 
 // The score of each pair's target for its source.
 std::vector<double> ScorePairs(const graph::View& view, std::span<const Edge> pairs,
-                               const rank::learned::Model& model, Job& job);
+                               const rank::Model& model, Job& job);
 
 // The chance that one of `edges` scores above one of `non_edges`, where a tie counts half.
 double Auc(std::span<const double> edges, std::vector<double> non_edges);

@@ -8,29 +8,29 @@
 namespace mutuals::evaluate {
 namespace {
 
+using rank::Model;
 using rank::Scorer;
-using rank::learned::Model;
 
 constexpr Scorer kDefaultFormula = Scorer::kAdamicAdar;
 
-Model Learn(const Network& network, std::span<const Role> test, Random& random, Job& job) {
-  const std::vector<Lesson> lessons = GatherLessons(network, test, random, job);
-  if (lessons.empty()) return kDefaultFormula;
-  return Fit(lessons, random, job);
+Model Learn(const EdgeList& list, std::span<const Role> test, Random& random, Job& job) {
+  const std::vector<TrainingExample> examples = GatherTrainingExamples(list, test, random, job);
+  if (examples.empty()) return kDefaultFormula;
+  return Fit(examples, random, job);
 }
 
-void MeasurePairs(const Network& network, const Holdout& holdout, size_t sample, Random& random,
+void MeasurePairs(const EdgeList& list, const Holdout& holdout, size_t sample, Random& random,
                   Job& job, Trial& trial) {
   std::vector<Edge> edges(holdout.hidden().begin(), holdout.hidden().end());
   // A friendship is scored once, from either end.
-  std::erase_if(edges, [&](Edge edge) { return edge != network.Normalized(edge); });
+  std::erase_if(edges, [&](Edge edge) { return edge != list.Normalized(edge); });
   KeepSample(edges, sample, random);
   for (Edge& edge : edges) {
-    if (network.kind == graph::Kind::kFriends && random() % 2 == 0) {
+    if (list.kind == graph::Kind::kFriends && random() % 2 == 0) {
       std::swap(edge.source, edge.target);
     }
   }
-  const std::vector<Edge> non_edges = DrawNonEdges(network, edges.size(), random);
+  const std::vector<Edge> non_edges = DrawNonEdges(list, edges.size(), random);
 
   for (const Scorer scorer : rank::kScorers) {
     const Model model = trial.ModelOf(scorer);
@@ -59,22 +59,22 @@ bool ClearlyBeats(const Trial& trial, Scorer challenger, Scorer holder) {
 
 }  // namespace
 
-Trial RunTrial(const Network& network, const TrialOptions& options, Job& job) {
+Trial RunTrial(const EdgeList& list, const TrialOptions& options, Job& job) {
   Random random(options.seed);
-  const std::vector<Role> test = HideForTest(network, random);
+  const std::vector<Role> test = HideForTest(list, random);
   // Fitting has numbers of its own, so that the formulas' figures do not depend on it.
   Random for_fitting(random());
   Trial trial = {.hidden_edges = static_cast<size_t>(std::ranges::count(test, Role::kHidden)),
-                 .model = Learn(network, test, for_fitting, job)};
+                 .model = Learn(list, test, for_fitting, job)};
 
-  const Holdout holdout(network, test);
+  const Holdout holdout(list, test);
   const std::vector<Node> viewers = holdout.DrawViewers(options.sample, random);
   for (const Node viewer : viewers) ++trial.viewers_by_band[BandOf(holdout.view(), viewer)];
   for (const Scorer scorer : rank::kScorers) {
     trial.results[static_cast<size_t>(scorer)].pages =
         MeasurePages(holdout, viewers, trial.ModelOf(scorer), options.k, job);
   }
-  if (options.score_pairs) MeasurePairs(network, holdout, options.sample, random, job, trial);
+  if (options.score_pairs) MeasurePairs(list, holdout, options.sample, random, job, trial);
   return trial;
 }
 
@@ -129,7 +129,7 @@ std::optional<Scorer> ClearWinner(const Trial& trial) {
 uint64_t EstimateTrialBytes(const graph::Counts& counts) {
   // The plain lists, one graph built from them, and the arrays that it is sorted in.
   const uint64_t pairs = counts.of(graph::Relation::kEdge) + counts.of(graph::Relation::kBlock);
-  return 28 * pairs + 120 * counts.nodes + EstimateLessonBytes(counts.nodes);
+  return 28 * pairs + 120 * counts.nodes + EstimateTrainingBytes(counts.nodes);
 }
 
 }  // namespace mutuals::evaluate

@@ -29,7 +29,7 @@ struct Trial {
   };
 
   const Result& of(rank::Scorer scorer) const { return results[static_cast<size_t>(scorer)]; }
-  rank::learned::Model ModelOf(rank::Scorer scorer) const {
+  rank::Model ModelOf(rank::Scorer scorer) const {
     return scorer == rank::Scorer::kLearned ? model : scorer;
   }
 
@@ -40,13 +40,13 @@ struct Trial {
   // In the order of rank::kScorers.
   std::array<Result, std::size(rank::kScorers)> results;
   // What the learned scorer ranked by. It is a formula if there was nothing to learn from.
-  rank::learned::Model model;
+  rank::Model model;
 };
 
-// `network` has at least kMinEdges edges. Throws rank::Interrupted if `job` is stopped.
-Trial RunTrial(const Network& network, const TrialOptions& options, Job& job);
+// `list` has at least kMinEdges edges. Throws rank::Interrupted if `job` is stopped.
+Trial RunTrial(const EdgeList& list, const TrialOptions& options, Job& job);
 
-// The mean of each figure. `trials` are of one network, and there is at least one.
+// The mean of each figure. `trials` are of one graph, and there is at least one.
 Trial MeanOf(std::span<const Trial> trials);
 
 // The formula with the highest recall. A tie goes to the default.

@@ -5,6 +5,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "core/graph/node_set_editor.h"
+
 namespace mutuals::graph {
 namespace {
 
@@ -22,8 +24,8 @@ bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
 Graph::~Graph() {
   for (SetTable& table : tables_.sets) {
     for (Node node = 0; node < tables_.ids.limit(); ++node) {
-      Draft discarded(draft_->version());
-      NodeSet set = table.Read(node, draft_->version());
+      PendingVersion discarded(pending_->version());
+      NodeSet set = table.Read(node, pending_->version());
       NodeSetEditor(set, NodeSet(), 0, discarded).Clear();
     }
   }
@@ -59,8 +61,8 @@ size_t Graph::ApplyInSteps(std::span<const Change> changes,
 }
 
 void Graph::MaybeEndStep() {
-  if (between_steps_ == nullptr || draft_->bytes() < step_start_bytes_ + kStepBytes) return;
-  step_start_bytes_ = draft_->bytes();
+  if (between_steps_ == nullptr || pending_->bytes() < step_start_bytes_ + kStepBytes) return;
+  step_start_bytes_ = pending_->bytes();
   (*between_steps_)();
 }
 
@@ -112,9 +114,9 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
 bool Graph::Link(Relation relation, Node source, Node target) {
   if (Linked(relation, source, target)) return false;
   if (relation == Relation::kEdge) CountEdge(source, target, +1);
-  EditSet(tables_.of(relation, Direction::kOutgoing), source,
+  EditSet(tables_.of(relation, Direction::kOutgoing), source, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Insert(target); });
-  EditSet(tables_.of(relation, Direction::kIncoming), target,
+  EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Insert(source); });
   ++counts_.of(relation);
   return true;
@@ -122,9 +124,9 @@ bool Graph::Link(Relation relation, Node source, Node target) {
 
 bool Graph::Unlink(Relation relation, Node source, Node target) {
   if (!Linked(relation, source, target)) return false;
-  EditSet(tables_.of(relation, Direction::kOutgoing), source,
+  EditSet(tables_.of(relation, Direction::kOutgoing), source, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Erase(target); });
-  EditSet(tables_.of(relation, Direction::kIncoming), target,
+  EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Erase(source); });
   if (relation == Relation::kEdge) CountEdge(source, target, -1);
   --counts_.of(relation);
@@ -138,7 +140,7 @@ bool Graph::SetVisibility(Node node, Visibility visibility) {
   maybe_unused_.push_back(node);
   if (visibility == VisibilityOf(In(node))) return false;
   SetTag(Direction::kIncoming, node, FlagsFor(visibility));
-  visibility_version_ = draft_->version();
+  visibility_version_ = pending_->version();
   return true;
 }
 
@@ -190,7 +192,8 @@ void Graph::CountEdge(Node source, Node target, int delta) {
 
 void Graph::SetTag(Direction direction, Node node, uint32_t tag) {
   tables_.of(Relation::kEdge, direction)
-      .Write(node, *draft_, [&](NodeSet& set, const NodeSet& /*published*/) { set.set_tag(tag); });
+      .Write(node, *pending_,
+             [&](NodeSet& set, const NodeSet& /*published*/) { set.set_tag(tag); });
 }
 
 void Graph::AbandonUnusedNodes() {
@@ -212,15 +215,15 @@ void Graph::AbandonUnusedNodes() {
 
 std::shared_ptr<const View> Graph::Publish() {
   AbandonUnusedNodes();
-  const uint64_t version = draft_->version();
+  const uint64_t version = pending_->version();
   const std::vector<Node> changed = tables_.of(Relation::kEdge, Direction::kIncoming).TakeChanged();
   for (SetTable& table : tables_.sets) table.TakeChanged();
 
   const Node limit = tables_.ids.limit();
   Popularity popularity = published_.empty()
                               ? Popularity::Scan(tables_, version, limit)
-                              : published_.back().view.popularity().Next(changed, limit, *draft_);
-  auto finished = std::exchange(draft_, std::make_unique<Draft>(version + 1));
+                              : published_.back().view.popularity().Next(changed, limit, *pending_);
+  auto finished = std::exchange(pending_, std::make_unique<PendingVersion>(version + 1));
   step_start_bytes_ = 0;
   if (!published_.empty()) {
     finished->Charge(sizeof(Published));
@@ -240,7 +243,7 @@ void Graph::Reclaim() {
     const Published& oldest = published_.front();
     for (const Node node : oldest.abandoned) {
       const bool came_back =
-          flags.ReadStamped(node, draft_->version()).version != oldest.successor->version();
+          flags.ReadStamped(node, pending_->version()).version != oldest.successor->version();
       if (!came_back) tables_.ids.Remove(node);
     }
     retained_bytes_ -= oldest.successor->bytes();

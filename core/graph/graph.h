@@ -1,11 +1,11 @@
 // A mutable social graph whose readers never wait for its writer, nor its writer for them.
 //
-// The writer applies changes to a draft, then publishes the draft as a View. The invariants:
+// The writer applies changes to a pending version, then publishes that as a View. The invariants:
 //
 //  1. A view never changes. Rows are versioned (set_table.h), and the lists that they point to are
 //     appended to or copied in small pieces, never overwritten (node_set.h). Degrees are the sizes
 //     of those lists, so they are versioned too.
-//  2. What a draft replaces is freed only once every view older than that draft has ended.
+//  2. What a pending version replaces is freed only once every view older than that one has ended.
 //  3. Likewise a node's number is reused only once no view has the node.
 //
 // So a slow reader costs memory, which retained_bytes() reports, and nothing else.
@@ -21,9 +21,8 @@
 #include <span>
 #include <vector>
 
-#include "core/graph/draft.h"
 #include "core/graph/node.h"
-#include "core/graph/node_set_editor.h"
+#include "core/graph/pending_version.h"
 #include "core/graph/tables.h"
 #include "core/graph/view.h"
 
@@ -75,8 +74,8 @@ class Graph {
 
     const View view;
     std::atomic<bool> ended = false;
-    // The draft that came next, and the nodes that it left unused.
-    std::unique_ptr<Draft> successor;
+    // The pending version that came next, and the nodes that it left unused.
+    std::unique_ptr<PendingVersion> successor;
     std::vector<Node> abandoned;
   };
 
@@ -98,28 +97,20 @@ class Graph {
   void AbandonUnusedNodes();
 
   NodeSet Read(Relation relation, Direction direction, Node node) const {
-    return tables_.of(relation, direction).Read(node, draft_->version());
+    return tables_.of(relation, direction).Read(node, pending_->version());
   }
   NodeSet Out(Node node) const { return Read(Relation::kEdge, Direction::kOutgoing, node); }
   NodeSet In(Node node) const { return Read(Relation::kEdge, Direction::kIncoming, node); }
   void SetTag(Direction direction, Node node, uint32_t tag);
 
-  // Calls `edit` with a NodeSetEditor.
-  template <typename Edit>
-  void EditSet(SetTable& table, Node node, Edit&& edit) {
-    table.Write(node, *draft_, [&](NodeSet& set, const NodeSet& published) {
-      edit(NodeSetEditor(set, published, tables_.ids.limit(), *draft_));
-    });
-  }
-
   Tables tables_;
   Counts counts_;
-  std::unique_ptr<Draft> draft_ = std::make_unique<Draft>(0);
+  std::unique_ptr<PendingVersion> pending_ = std::make_unique<PendingVersion>(0);
   uint64_t visibility_version_ = 0;
   // Set during ApplyInSteps.
   const std::function<void()>* between_steps_ = nullptr;
   size_t step_start_bytes_ = 0;
-  // Those that the draft may have left with nothing that names them.
+  // Those that the pending version may have left with nothing that names them.
   std::vector<Node> maybe_unused_;
   // Oldest first. The last is the latest.
   std::deque<Published> published_;

@@ -1,5 +1,7 @@
 #include "core/graph/loader.h"
 
+#include "core/graph/node_set_editor.h"
+
 namespace mutuals::graph {
 namespace {
 
@@ -40,8 +42,8 @@ bool Loader::SetList(Relation relation, Direction direction, Node owner,
     outgoing_count += outgoing;
   }
   graph_->counts_.of(relation) += outgoing_count;
-  graph_->EditSet(graph_->tables_.of(relation, direction), owner,
-                  [&](NodeSetEditor set) { set.Assign(members); });
+  EditSet(graph_->tables_.of(relation, direction), owner, graph_->tables_.ids.limit(),
+          *graph_->pending_, [&](NodeSetEditor set) { set.Assign(members); });
   return true;
 }
 

@@ -33,6 +33,13 @@ struct Visibility {
   bool operator==(const Visibility&) const = default;
 };
 
+// Settles every tie between two nodes: more followers, then smaller id. Ids are slow to reach, so
+// `has_smaller_id` is asked only when it must be.
+template <typename Entry, typename HasSmallerId>
+bool WinsTie(const Entry& a, const Entry& b, HasSmallerId&& has_smaller_id) {
+  return a.followers != b.followers ? a.followers > b.followers : has_smaller_id();
+}
+
 // One step of a write. Ids are not empty, and `source` differs from `target`.
 struct Change {
   enum class Action : uint8_t { kLink, kUnlink, kSetVisibility, kDeleteNode };

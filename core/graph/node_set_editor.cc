@@ -22,44 +22,45 @@ uint32_t CapacityFor(uint32_t size) {
   return size <= power / 4 * 3 ? power / 4 * 3 : power;
 }
 
-uint32_t StampOf(const Draft& draft) { return draft.version() % Run::kVersions; }
+uint32_t StampOf(const PendingVersion& pending) { return pending.version() % Run::kVersions; }
 
 // A copy of `members` with room for `room` of them.
-Run NewRun(std::span<const Node> members, uint32_t room, Node lowest, const Draft& draft) {
+Run NewRun(std::span<const Node> members, uint32_t room, Node lowest,
+           const PendingVersion& pending) {
   Node* copy = room == 0 ? nullptr : new Node[CapacityFor(room)];
   std::ranges::copy(members, copy);
-  return {copy, static_cast<uint32_t>(members.size()), true, StampOf(draft), lowest};
+  return {copy, static_cast<uint32_t>(members.size()), true, StampOf(pending), lowest};
 }
 
-void RetireRun(const Run& run, Draft& draft) {
+void RetireRun(const Run& run, PendingVersion& pending) {
   if (run.fresh) {
     delete[] run.members;
   } else if (run.members != nullptr) {
-    draft.RetireArray(run.members, CapacityFor(run.size));
+    pending.RetireArray(run.members, CapacityFor(run.size));
   }
 }
 
-void Reallocate(Run& run, uint32_t room, Draft& draft) {
-  RetireRun(std::exchange(run, NewRun(run.span(), room, run.lowest, draft)), draft);
+void Reallocate(Run& run, uint32_t room, PendingVersion& pending) {
+  RetireRun(std::exchange(run, NewRun(run.span(), room, run.lowest, pending)), pending);
 }
 
-void Append(Run& run, Node node, Draft& draft) {
-  if (run.size == CapacityFor(run.size)) Reallocate(run, run.size + 1, draft);
+void Append(Run& run, Node node, PendingVersion& pending) {
+  if (run.size == CapacityFor(run.size)) Reallocate(run, run.size + 1, pending);
   run.members[run.size++] = node;
-  run.version = StampOf(draft);
+  run.version = StampOf(pending);
 }
 
-void Remove(Run& run, Node node, Draft& draft) {
+void Remove(Run& run, Node node, PendingVersion& pending) {
   const size_t index = Find(run.span(), node);
   const Node last = run.members[--run.size];
-  if (!run.fresh || run.size == CapacityFor(run.size)) Reallocate(run, run.size, draft);
+  if (!run.fresh || run.size == CapacityFor(run.size)) Reallocate(run, run.size, pending);
   if (index < run.size) run.members[index] = last;
-  run.version = StampOf(draft);
+  run.version = StampOf(pending);
 }
 
-void RetireDirectory(const Directory& directory, Draft& draft) {
-  draft.Retire(&directory, sizeof(Directory) + directory.runs.size() * sizeof(Run) +
-                               directory.pages.size() * sizeof(void*));
+void RetireDirectory(const Directory& directory, PendingVersion& pending) {
+  pending.Retire(&directory, sizeof(Directory) + directory.runs.size() * sizeof(Run) +
+                                 directory.pages.size() * sizeof(void*));
 }
 
 }  // namespace
@@ -67,7 +68,7 @@ void RetireDirectory(const Directory& directory, Draft& draft) {
 void NodeSetEditor::Insert(Node node) {
   if (!set_.wide() && set_.size() < kMaxRunSize && !DeservesBitmap(set_.size() + 1)) {
     Run run = OnlyRun();
-    Append(run, node, draft_);
+    Append(run, node, pending_);
     set_.data_ = run.members;
     SetSize(set_.size() + 1);
     return;
@@ -78,7 +79,7 @@ void NodeSetEditor::Insert(Node node) {
     Split(directory, index);
     index = directory.RunFor(node);
   }
-  Append(directory.runs[index], node, draft_);
+  Append(directory.runs[index], node, pending_);
   SetSize(set_.size() + 1);
   if (set_.has_bitmap()) {
     FlipBit(directory, node);
@@ -90,22 +91,22 @@ void NodeSetEditor::Insert(Node node) {
 void NodeSetEditor::Erase(Node node) {
   if (!set_.wide()) {
     Run run = OnlyRun();
-    Remove(run, node, draft_);
+    Remove(run, node, pending_);
     set_.data_ = run.members;
     SetSize(set_.size() - 1);
     return;
   }
   Directory& directory = EditDirectory();
   const size_t index = directory.RunFor(node);
-  Remove(directory.runs[index], node, draft_);
+  Remove(directory.runs[index], node, pending_);
   MergeIfShort(directory, index);
   SetSize(set_.size() - 1);
   if (set_.has_bitmap()) FlipBit(directory, node);
   if (!set_.has_bitmap() && directory.runs.size() == 1) {
-    RetireDirectory(directory, draft_);
+    RetireDirectory(directory, pending_);
     // A copy, because the run may be shared, and a narrow set has no flag to say so.
     Run run = directory.runs.front();
-    Reallocate(run, run.size, draft_);
+    Reallocate(run, run.size, pending_);
     set_.data_ = run.members;
     SetFlag(NodeSet::kWide, false);
   }
@@ -114,11 +115,11 @@ void NodeSetEditor::Erase(Node node) {
 void NodeSetEditor::Clear() {
   if (set_.wide()) {
     Directory& directory = EditDirectory();
-    for (const Run& run : directory.runs) RetireRun(run, draft_);
+    for (const Run& run : directory.runs) RetireRun(run, pending_);
     DropBitmap(directory);
-    RetireDirectory(directory, draft_);
+    RetireDirectory(directory, pending_);
   } else {
-    RetireRun(OnlyRun(), draft_);
+    RetireRun(OnlyRun(), pending_);
   }
   set_.data_ = nullptr;
   SetSize(0);
@@ -127,14 +128,14 @@ void NodeSetEditor::Clear() {
 
 void NodeSetEditor::Assign(std::span<const Node> members) {
   const auto first = members.first(std::min<size_t>(members.size(), kMaxRunSize));
-  set_.data_ = NewRun(first, first.size(), 0, draft_).members;
+  set_.data_ = NewRun(first, first.size(), 0, pending_).members;
   SetSize(first.size());
   if (members.size() == first.size() && !DeservesBitmap(members.size())) return;
 
   Directory& directory = EditDirectory();
   for (size_t start = first.size(); start < members.size(); start += kMaxRunSize) {
     const auto part = members.subspan(start, std::min<size_t>(members.size() - start, kMaxRunSize));
-    directory.runs.push_back(NewRun(part, part.size(), part.front(), draft_));
+    directory.runs.push_back(NewRun(part, part.size(), part.front(), pending_));
   }
   SetSize(members.size());
   if (DeservesBitmap(members.size())) AddBitmap(directory);
@@ -145,7 +146,7 @@ bool NodeSetEditor::DeservesBitmap(uint64_t size) const {
 }
 
 Run NodeSetEditor::OnlyRun() const {
-  return {static_cast<Node*>(set_.data_), set_.size(), !shared(), StampOf(draft_), 0};
+  return {static_cast<Node*>(set_.data_), set_.size(), !shared(), StampOf(pending_), 0};
 }
 
 Directory& NodeSetEditor::EditDirectory() {
@@ -153,7 +154,7 @@ Directory& NodeSetEditor::EditDirectory() {
     set_.data_ = new Directory{.runs = {OnlyRun()}};
     SetFlag(NodeSet::kWide, true);
   } else if (shared()) {
-    RetireDirectory(set_.directory(), draft_);
+    RetireDirectory(set_.directory(), pending_);
     auto* copy = new Directory(set_.directory());
     for (Run& run : copy->runs) run.fresh = false;
     set_.data_ = copy;
@@ -172,10 +173,10 @@ void NodeSetEditor::Split(Directory& directory, size_t index) {
   constexpr uint32_t kHalf = kMaxRunSize / 2;
   std::ranges::nth_element(members, members.begin() + kHalf);
 
-  RetireRun(run, draft_);
-  run = NewRun(std::span(members).first(kHalf), kHalf, run.lowest, draft_);
+  RetireRun(run, pending_);
+  run = NewRun(std::span(members).first(kHalf), kHalf, run.lowest, pending_);
   directory.runs.insert(directory.runs.begin() + index + 1,
-                        NewRun(std::span(members).last(kHalf), kHalf, members[kHalf], draft_));
+                        NewRun(std::span(members).last(kHalf), kHalf, members[kHalf], pending_));
 }
 
 void NodeSetEditor::MergeIfShort(Directory& directory, size_t index) {
@@ -186,10 +187,10 @@ void NodeSetEditor::MergeIfShort(Directory& directory, size_t index) {
   const uint32_t size = left.size + right.size;
   if (size > kMaxRunSize / 2 && directory.runs[index].size > 0) return;
 
-  Reallocate(left, size, draft_);
+  Reallocate(left, size, pending_);
   std::ranges::copy(right.span(), left.members + left.size);
   left.size = size;
-  RetireRun(right, draft_);
+  RetireRun(right, pending_);
   directory.runs.erase(directory.runs.begin() + left_index + 1);
 }
 
@@ -198,7 +199,7 @@ void NodeSetEditor::FlipBit(Directory& directory, Node node) {
   if (index >= directory.pages.size()) directory.pages.resize(index + 1, &kEmptyPage);
   const BitmapPage*& page = directory.pages[index];
   if (page == &kEmptyPage || page == &published_.bitmap().page(index)) {
-    if (page != &kEmptyPage) draft_.Retire(page);
+    if (page != &kEmptyPage) pending_.Retire(page);
     page = new BitmapPage(*page);
   }
   const_cast<BitmapPage*>(page)->words[node % BitmapPage::kNodes / 64] ^= uint64_t{1} << node % 64;
@@ -211,7 +212,7 @@ void NodeSetEditor::AddBitmap(Directory& directory) {
 
 void NodeSetEditor::DropBitmap(Directory& directory) {
   for (const BitmapPage* page : directory.pages) {
-    if (page != &kEmptyPage) draft_.Retire(page);
+    if (page != &kEmptyPage) pending_.Retire(page);
   }
   directory.pages.clear();
   SetFlag(NodeSet::kHasBitmap, false);

@@ -1,21 +1,22 @@
-// Changes one NodeSet within a draft, copying whatever a published version shares.
+// Changes one NodeSet within a pending version, copying whatever a published version shares.
 //
-// Each piece is copied at most once in a draft, however many changes touch it. Writer only.
+// Each piece is copied at most once a version, however many changes touch it. Writer only.
 #pragma once
 
 #include <span>
 
-#include "core/graph/draft.h"
 #include "core/graph/node_set.h"
+#include "core/graph/pending_version.h"
+#include "core/graph/set_table.h"
 
 namespace mutuals::graph {
 
 class NodeSetEditor {
  public:
-  // `published` is the same set as of the version before the draft. `node_limit` is above every
+  // `published` is the same set as of the version before. `node_limit` is above every
   // node, and decides whether the set is dense enough for a bitmap.
-  NodeSetEditor(NodeSet& set, const NodeSet& published, Node node_limit, Draft& draft)
-      : set_(set), published_(published), node_limit_(node_limit), draft_(draft) {}
+  NodeSetEditor(NodeSet& set, const NodeSet& published, Node node_limit, PendingVersion& pending)
+      : set_(set), published_(published), node_limit_(node_limit), pending_(pending) {}
 
   // `node` must be absent.
   void Insert(Node node);
@@ -44,7 +45,15 @@ class NodeSetEditor {
   NodeSet& set_;
   const NodeSet published_;
   const Node node_limit_;
-  Draft& draft_;
+  PendingVersion& pending_;
 };
+
+// Calls `edit` with an editor of the set of `node` in `table`.
+template <typename Edit>
+void EditSet(SetTable& table, Node node, Node node_limit, PendingVersion& pending, Edit&& edit) {
+  table.Write(node, pending, [&](NodeSet& set, const NodeSet& published) {
+    edit(NodeSetEditor(set, published, node_limit, pending));
+  });
+}
 
 }  // namespace mutuals::graph

@@ -30,9 +30,10 @@ Popularity Popularity::Scan(const Tables& tables, uint64_t version, Node node_li
   return result;
 }
 
-Popularity Popularity::Next(std::span<const Node> changed, Node node_limit, Draft& draft) const {
+Popularity Popularity::Next(std::span<const Node> changed, Node node_limit,
+                            PendingVersion& pending) const {
   Popularity next = *this;
-  next.version_ = draft.version();
+  next.version_ = pending.version();
   std::erase_if(next.overlay_, [&](const Entry& entry) {
     return incoming_->ReadStamped(entry.node, next.version_).version == next.version_;
   });
@@ -51,13 +52,13 @@ Popularity Popularity::Next(std::span<const Node> changed, Node node_limit, Draf
   next.size_ += next.overlay_.end() - added;
   std::sort(added, next.overlay_.end(), Order());
   std::inplace_merge(next.overlay_.begin(), added, next.overlay_.end(), Order());
-  draft.Charge(overlay_.size() * sizeof(Entry));
+  pending.Charge(overlay_.size() * sizeof(Entry));
 
   const bool depleted = !complete() && next.size_ < kMinKept;
   const size_t stale = base_->size() + next.overlay_.size() - next.size_;
   if (!depleted && std::max(stale, next.overlay_.size()) <= kMaxChurn) return next;
 
-  draft.Charge(base_->size() * sizeof(Entry));
+  pending.Charge(base_->size() * sizeof(Entry));
   if (depleted) return Scan(*tables_, next.version_, node_limit);
   std::vector<Entry> merged;
   merged.reserve(std::min(next.size_, kKept + 1));

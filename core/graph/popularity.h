@@ -1,4 +1,5 @@
-// The most followed suggestible nodes of one version, in order: more followers, then smaller id.
+// The most followed nodes of one version, in order: more followers, then smaller id. Those that are
+// suggested to nobody are left out, to save room; rank::Eligibility still decides on the rest.
 //
 // Keeping every node in order would cost more than the edges do, so only the top is kept: all the
 // nodes that rank at or above a floor. They lie in a large base, which many versions share, and a
@@ -27,7 +28,7 @@ class Popularity {
                          size_t count = kKept);
 
   // The next version's ranking, given the nodes whose incoming row it `changed`.
-  Popularity Next(std::span<const Node> changed, Node node_limit, Draft& draft) const;
+  Popularity Next(std::span<const Node> changed, Node node_limit, PendingVersion& pending) const;
 
   // Whether no node is left out.
   bool complete() const { return floor_.followers == 0; }
@@ -77,9 +78,10 @@ class Popularity {
   }
 
   bool Before(const Entry& a, const Entry& b) const {
-    if (a.followers != b.followers) return a.followers > b.followers;
-    if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    return tables_->ids[a.node] < tables_->ids[b.node];
+    return WinsTie(a, b, [&] {
+      return a.prefix != b.prefix ? a.prefix < b.prefix
+                                  : tables_->ids[a.node] < tables_->ids[b.node];
+    });
   }
   auto Order() const {
     return [this](const Entry& a, const Entry& b) { return Before(a, b); };

@@ -4,12 +4,12 @@
 // chain of older values. A reader that finds a stamp no newer than its own version is done, at the
 // cost of one cache line; that is nearly always. Otherwise it follows the chain.
 //
-// Readers never wait and never retry, because of the order of a row's first write in a draft:
+// Readers never wait and never retry, because of the order of a row's first write in a version:
 // the old value is chained, then the stamp is raised above every view's version, and only then does
 // the value change. A reader loads in the opposite order, so if it saw any part of a new value it
 // also sees the new stamp and the chain.
 //
-// An old value is freed with the draft that replaced it. The pointer to it then dangles, but no
+// An old value is freed with the version that replaced it. The pointer to it then dangles, but no
 // view is left that is old enough to follow it.
 //
 // Threading: one writer, and any number of readers of published versions.
@@ -19,8 +19,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/graph/draft.h"
 #include "core/graph/node_set.h"
+#include "core/graph/pending_version.h"
 #include "core/graph/reserved_array.h"
 
 namespace mutuals::graph {
@@ -73,17 +73,17 @@ class SetTable {
 
   // Calls `edit(set, published)` and stores what it leaves in `set`.
   template <typename Edit>
-  void Write(Node node, Draft& draft, Edit&& edit) {
+  void Write(Node node, PendingVersion& pending, Edit&& edit) {
     Row& row = rows_[node];
-    Stamped current = ReadStamped(node, draft.version());
+    Stamped current = ReadStamped(node, pending.version());
     const Older* const older = row.older.load(std::memory_order_relaxed);
     NodeSet published = current.set;
-    if (current.version != draft.version()) {
-      row.older.store(draft.Keep(Older{current, older}), std::memory_order_release);
-      row.version.store(draft.version(), std::memory_order_release);
+    if (current.version != pending.version()) {
+      row.older.store(pending.Keep(Older{current, older}), std::memory_order_release);
+      row.version.store(pending.version(), std::memory_order_release);
       changed_.push_back(node);
     } else {
-      // Rows start out stamped 0, so the first draft keeps no history.
+      // Rows start out stamped 0, so the first version keeps no history.
       published = older == nullptr ? NodeSet() : older->value.set;
     }
     edit(current.set, published);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/rank/privacy.h"
+#include "core/rank/eligibility.h"
+#include "core/rank/search/buffers.h"
 
 namespace mutuals::rank {
 namespace {
@@ -31,7 +32,7 @@ std::vector<Mutual> Intersect(graph::NodeSet small, graph::NodeSet large, Node n
   } else if (probing < marking) {
     small.ForEach([&](Node node) { keep_if(node, large.Contains(node)); });
   } else {
-    auto* const marks = scratch.Counters<uint8_t>(node_limit);
+    auto* const marks = scratch.buffers().Counters<uint8_t>(node_limit);
     small.ForEach([&](Node node) { marks[node] = 1; });
     large.ForEach([&](Node node) { keep_if(node, marks[node] != 0); });
     small.ForEach([&](Node node) { marks[node] = 0; });

@@ -5,11 +5,11 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "core/graph/view.h"
 #include "core/rank/meter.h"
+#include "core/rank/query.h"
 #include "core/rank/scratch.h"
 
 namespace mutuals::rank {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/graph/node.h"
+#include "core/rank/model.h"
 #include "core/rank/scorer.h"
 
 namespace mutuals::rank {
@@ -40,6 +41,8 @@ struct Query {
   std::span<const Node> exclude;
   bool fill_with_popular = false;
   Plan plan;
+  // For Scorer::kLearned, which must have one.
+  const Model* model = nullptr;
 };
 
 struct Suggestion {

@@ -20,7 +20,7 @@ enum class Scorer : uint8_t {
   kResourceAllocation,
   kAdamicAdar,
   kPreferentialAttachment,
-  // Not a formula: it needs a model, and so learned::Suggest.
+  // Not a formula: it ranks by Query::model.
   kLearned,
 };
 

@@ -1,8 +1,6 @@
-// Exact top-k suggestions.
-//
-// A search gathers the viewer's vias (search.h), counts the paths through them (tally.h, gauges.h),
-// leaving out what hubs it can (prune.h), and picks the best (sieve.h, rescore.h). Preferential
-// attachment tries a shortcut first (popular.h). Each of those files opens with why it is exact.
+// Suggestions for one viewer. This picks the scorer, and whichever it is, offers only nodes that
+// eligibility.h allows. search/two_hop.h explains the formulas' search, and learned/ranking.h the
+// learned scorer's.
 #pragma once
 
 #include <vector>
@@ -15,7 +13,7 @@
 namespace mutuals::rank {
 
 // Best first: higher score, then more followers, then smaller id. Throws Interrupted if `meter`
-// says stop.
+// says stop, and std::invalid_argument if the query asks for the learned scorer without a model.
 std::vector<Suggestion> Suggest(const graph::View& view, const Query& query, Scratch& scratch,
                                 Meter& meter);
 

@@ -10,13 +10,12 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mutuals)
 function(mutuals_install_library name include_dir)
   set_target_properties(mutuals_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS mutuals_${name} EXPORT mutuals-${name} COMPONENT dev
+          FILE_SET HEADERS DESTINATION ${include_dir} COMPONENT dev
           INCLUDES DESTINATION ${include_dir})
   install(EXPORT mutuals-${name} NAMESPACE mutuals:: DESTINATION ${config_dir} COMPONENT dev)
 endfunction()
 
 mutuals_install_library(core ${CMAKE_INSTALL_INCLUDEDIR}/mutuals)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/core DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mutuals
-        COMPONENT dev FILES_MATCHING PATTERN *.h PATTERN evaluate EXCLUDE)
 
 if(MUTUALS_BUILD_CLIENT)
   mutuals_install_library(client ${CMAKE_INSTALL_INCLUDEDIR})

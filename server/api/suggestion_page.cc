@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/rank/learned/suggest.h"
 #include "core/rank/pair.h"
 #include "core/rank/suggest.h"
 #include "server/base/scorers.h"
@@ -64,17 +63,14 @@ RankingMetrics::Sample FillSuggestions(const v1::SuggestFriendsRequest& request,
       .limit = request.limit() == 0 ? limits::kDefaultSuggestions : request.limit(),
       .min_mutuals = request.min_mutuals(),
       .exclude = excluded,
-      .fill_with_popular = request.fill_with_popular()};
-
-  const bool learned = query.scorer == rank::Scorer::kLearned;
-  if (learned) reply.set_model(state.model->record.name());
+      .fill_with_popular = request.fill_with_popular(),
+      .model = state.model && state.model->usable ? &*state.model->usable : nullptr};
+  if (query.scorer == rank::Scorer::kLearned) reply.set_model(state.model->record.name());
 
   const uint64_t paths_before = worker.meter.paths();
   const auto began = Clock::now();
   const std::vector<rank::Suggestion> page =
-      learned
-          ? rank::learned::Suggest(*state.model->usable, view, query, worker.scratch, worker.meter)
-          : rank::Suggest(view, query, worker.scratch, worker.meter);
+      rank::Suggest(view, query, worker.scratch, worker.meter);
   const RankingMetrics::Sample sample = {query.scorer, Clock::now() - began,
                                          worker.meter.paths() - paths_before, page.empty()};
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <future>
 #include <numeric>
 
@@ -11,6 +12,7 @@
 #include "server/api/rpcs.h"
 #include "server/base/resources.h"
 #include "server/base/scorers.h"
+#include "server/base/thread_pool.h"
 #include "server/engine/tuned_model.h"
 
 namespace mutuals::api {
@@ -29,24 +31,27 @@ absl::Status CheckMemory(Stream& stream, uint64_t more_bytes) {
                "cannot tune: that needs a --memory-limit of {} MiB or more", (needed >> 20) + 1);
 }
 
-absl::StatusOr<evaluate::Network> CopyGraph(Stream& stream) {
+absl::StatusOr<evaluate::EdgeList> CopyGraph(Stream& stream) {
   ASSIGN_OR_RETURN(const auto state, stream.Pin());
   if (state->view->counts().of(graph::Relation::kEdge) < evaluate::kMinEdges) {
     return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
                  evaluate::kMinEdges);
   }
   RETURN_IF_ERROR(CheckMemory(stream, evaluate::EstimateTrialBytes(state->view->counts())));
-  return evaluate::Network::CopyOf(*state->view);
+  return evaluate::EdgeList::CopyOf(*state->view);
 }
 
 absl::StatusOr<evaluate::Trial> RunWatched(uint64_t seed, Stream& stream, v1::TuneResponse& reply) {
-  ASSIGN_OR_RETURN(const evaluate::Network network, CopyGraph(stream));
-  evaluate::Job job(FindAllowance().cores);
-  std::future<evaluate::Trial> trial = std::async(std::launch::async, [&] {
-    BecomeBackgroundThread("tune");
-    return RunTrial(network, {.seed = seed, .sample = kTestViewers, .score_pairs = false}, job);
+  ASSIGN_OR_RETURN(const evaluate::EdgeList list, CopyGraph(stream));
+  ThreadPool pool("tune", FindAllowance().cores, ThreadPool::Priority::kBackground);
+  evaluate::Job job(pool.size() + 1, std::bind_front(&ThreadPool::ParallelFor, &pool));
+  std::future<evaluate::Trial> trial = pool.Submit([&] {
+    return RunTrial(list, {.seed = seed, .sample = kTestViewers, .score_pairs = false}, job);
   });
-  const absl::Cleanup stop = [&] { job.Stop(); };
+  const absl::Cleanup stop = [&] {
+    job.Stop();
+    if (trial.valid()) trial.wait();
+  };
   do {
     RETURN_IF_ERROR(CheckMemory(stream, 0));
     reply.set_query_count(job.queries());

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/evaluate/network.h"
+#include "core/evaluate/edge_list.h"
 #include "server/edgelist/reader.h"
 
 namespace mutuals::cli {

@@ -15,7 +15,7 @@ namespace {
 using rank::learned::Weights;
 using FlatWeights = std::array<float, sizeof(Weights) / sizeof(float)>;
 
-std::optional<rank::learned::Model> Decode(const storage::v1::Model& record) {
+std::optional<rank::Model> Decode(const storage::v1::Model& record) {
   for (const rank::Scorer formula : rank::kFormulas) {
     if (record.name() == rank::NameOf(formula)) return formula;
   }
@@ -35,7 +35,7 @@ std::optional<rank::learned::Model> Decode(const storage::v1::Model& record) {
 TunedModel::TunedModel(storage::v1::Model stored_model)
     : record(std::move(stored_model)), usable(Decode(record)) {}
 
-storage::v1::Model ToStored(const rank::learned::Model& model) {
+storage::v1::Model ToStored(const rank::Model& model) {
   storage::v1::Model record;
   if (const auto* formula = std::get_if<rank::Scorer>(&model)) {
     record.mutable_name()->assign(rank::NameOf(*formula));

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/rank/learned/model.h"
+#include "core/rank/model.h"
 #include "mutuals/storage/v1/storage.pb.h"
 
 namespace mutuals::engine {
@@ -14,10 +14,10 @@ struct TunedModel {
   // Snapshots pass this on as it is, whichever version of Mutuals wrote it.
   storage::v1::Model record;
   // Nothing if this version cannot rank by it.
-  std::optional<rank::learned::Model> usable;
+  std::optional<rank::Model> usable;
 };
 
 // Equal models get equal names.
-storage::v1::Model ToStored(const rank::learned::Model& model);
+storage::v1::Model ToStored(const rank::Model& model);
 
 }  // namespace mutuals::engine

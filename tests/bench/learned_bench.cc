@@ -6,7 +6,7 @@
 #include <chrono>
 #include <random>
 
-#include "core/rank/learned/suggest.h"
+#include "core/rank/suggest.h"
 #include "tests/bench/baseline.h"
 
 namespace mutuals::bench {
@@ -16,7 +16,7 @@ constexpr size_t kRounds = 7;
 constexpr size_t kViewers = 500;
 
 // No step of a query depends on the weights but the last sort, so random ones cost the same.
-rank::learned::Model RandomModel(std::mt19937_64& random) {
+rank::Model RandomModel(std::mt19937_64& random) {
   const auto draw = [&] { return std::normal_distribution<float>(0, 0.1)(random); };
   rank::learned::Weights weights{};
   for (auto& layer : weights.input) std::ranges::generate(layer, draw);
@@ -36,13 +36,16 @@ double MicrosecondsEach(std::span<const uint32_t> viewers, Rank rank) {
 
 void RaceLearned(const EdgeList& graph, const graph::View& view) {
   std::mt19937_64 random(1);
-  const rank::learned::Model model = RandomModel(random);
+  const rank::Model model = RandomModel(random);
   Baseline baseline(graph, rank::Scorer::kAdamicAdar);
   rank::Scratch scratch;
   rank::Meter meter;
   const auto theirs = [&](uint32_t viewer) { baseline.SumOfTopTen(viewer); };
   const auto ours = [&](uint32_t viewer) {
-    rank::learned::Suggest(model, view, {view.Find(graph.ids[viewer])}, scratch, meter);
+    rank::Suggest(
+        view,
+        {.viewer = view.Find(graph.ids[viewer]), .scorer = rank::Scorer::kLearned, .model = &model},
+        scratch, meter);
   };
 
   for (const bool by_degree : {false, true}) {

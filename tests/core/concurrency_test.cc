@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "tests/core/twins.h"
+#include "tests/core/checked_graph.h"
 
 namespace mutuals::test {
 namespace {
@@ -15,12 +15,12 @@ struct Version {
 };
 
 void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes, int checks) {
-  Twins twins(kind);
-  Dice dice(1, id_count);
-  twins.CommitRandom(dice, initial_changes, 0);
+  CheckedGraph checked(kind);
+  Generator generator(1, id_count);
+  checked.CommitRandom(generator, initial_changes, 0);
 
   std::mutex mutex;
-  auto latest = std::make_shared<const Version>(Version{twins.view, twins.model});
+  auto latest = std::make_shared<const Version>(Version{checked.view, checked.model});
   const auto take_latest = [&] {
     const std::lock_guard lock(mutex);
     return latest;
@@ -29,7 +29,7 @@ void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes,
   std::vector<std::jthread> readers;
   for (uint64_t seed = 2; seed < 5; ++seed) {
     readers.emplace_back([&, seed] {
-      Dice own_dice(seed, id_count);
+      Generator own_dice(seed, id_count);
       while (checks_left-- > 0) {
         const std::shared_ptr<const Version> version = take_latest();
         for (int i = 0; i < 10; ++i) {
@@ -41,8 +41,9 @@ void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes,
     });
   }
   while (checks_left > 0) {
-    for (int i = 0; i < 20; ++i) twins.CommitRandom(dice, 1 + dice.Below(id_count / 20), 50);
-    auto next = std::make_shared<const Version>(Version{twins.view, twins.model});
+    for (int i = 0; i < 20; ++i)
+      checked.CommitRandom(generator, 1 + generator.Below(id_count / 20), 50);
+    auto next = std::make_shared<const Version>(Version{checked.view, checked.model});
     const std::lock_guard lock(mutex);
     latest.swap(next);
   }

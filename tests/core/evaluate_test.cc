@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <set>
 
-#include "core/evaluate/lessons.h"
+#include "core/evaluate/training_examples.h"
 #include "core/evaluate/trial.h"
-#include "tests/core/twins.h"
+#include "tests/core/checked_graph.h"
 
 namespace mutuals::test {
 namespace {
 
 using evaluate::Edge;
-using evaluate::Network;
+using evaluate::EdgeList;
 using evaluate::Random;
 using evaluate::Role;
 using evaluate::Trial;
@@ -19,22 +19,28 @@ using graph::Node;
 using rank::Scorer;
 
 // Each target lies within `span` places of its source, on a ring.
-Network Ring(graph::Kind kind, Node nodes, size_t edges, Node span) {
-  Network network = {kind, Numbered("n", nodes), std::vector<graph::Visibility>(nodes)};
+EdgeList Ring(graph::Kind kind, Node nodes, size_t edges, Node span) {
+  EdgeList list = {kind, Numbered("n", nodes), std::vector<graph::Visibility>(nodes)};
   Random random(1);
   std::set<Edge> drawn;
   while (drawn.size() < edges) {
     const Node source = random() % nodes;
     drawn.insert(
-        network.Normalized({source, static_cast<Node>((source + 1 + random() % span) % nodes)}));
+        list.Normalized({source, static_cast<Node>((source + 1 + random() % span) % nodes)}));
   }
-  network.edges.assign(drawn.begin(), drawn.end());
-  return network;
+  list.edges.assign(drawn.begin(), drawn.end());
+  return list;
+}
+
+void InOrder(size_t count, evaluate::Job::RangeBody body) { body(0, 0, count); }
+
+void BackwardsOnTwoWorkers(size_t count, evaluate::Job::RangeBody body) {
+  for (size_t end = count; end > 0; --end) body(end % 2, end - 1, end);
 }
 
 class EvaluateTest : public testing::TestWithParam<graph::Kind> {
  protected:
-  evaluate::Job job_{2};
+  evaluate::Job job_{2, BackwardsOnTwoWorkers};
   Random random_{1};
 };
 INSTANTIATE_TEST_SUITE_P(, EvaluateTest, kBothKinds, KindName);
@@ -47,14 +53,14 @@ TEST(AucTest, ATieCountsHalf) {
 
 TEST(MeasuresTest, AgreeWithAnExampleWorkedByHand) {
   // 0 is offered 2, then 3, and has 3 and 4 hidden. 3 is offered 0, then 2. 4 is offered nobody.
-  const Network network = {graph::Kind::kFriends,
-                           Numbered("n", 5),
-                           std::vector<graph::Visibility>(5),
-                           {{0, 1}, {0, 3}, {0, 4}, {1, 2}, {1, 3}}};
+  const EdgeList list = {graph::Kind::kFriends,
+                         Numbered("n", 5),
+                         std::vector<graph::Visibility>(5),
+                         {{0, 1}, {0, 3}, {0, 4}, {1, 2}, {1, 3}}};
   const Role roles[] = {Role::kVisible, Role::kHidden, Role::kHidden, Role::kVisible,
                         Role::kVisible};
-  evaluate::Job job(1);
-  const auto pages = MeasurePages(evaluate::Holdout(network, roles), std::vector<Node>{0, 3, 4},
+  evaluate::Job job(1, InOrder);
+  const auto pages = MeasurePages(evaluate::Holdout(list, roles), std::vector<Node>{0, 3, 4},
                                   Scorer::kCommonNeighbors, 10, job);
   EXPECT_DOUBLE_EQ(pages.recall, (0.5 + 1 + 0) / 3);
   EXPECT_DOUBLE_EQ(pages.hit_rate, 2.0 / 3);
@@ -73,68 +79,68 @@ TEST_P(EvaluateTest, OnARandomGraphNoScorerBeatsChance) {
   }
 }
 
-TEST_P(EvaluateTest, LessonsOweNothingToTheEdgesThatTheTestHides) {
-  const Network network = Ring(GetParam(), 200, 1000, 12);
-  const std::vector<Role> test = HideForTest(network, random_);
-  Network without = network;
+TEST_P(EvaluateTest, ExamplesOweNothingToTheEdgesThatTheTestHides) {
+  const EdgeList list = Ring(GetParam(), 200, 1000, 12);
+  const std::vector<Role> test = HideForTest(list, random_);
+  EdgeList without = list;
   without.edges.clear();
   for (size_t i = 0; i < test.size(); ++i) {
-    if (test[i] == Role::kVisible) without.edges.push_back(network.edges[i]);
+    if (test[i] == Role::kVisible) without.edges.push_back(list.edges[i]);
   }
   ASSERT_EQ(without.edges.size(), 900);
 
   Random same_random = random_;
-  evaluate::Job one_thread(1);
-  const auto lessons = GatherLessons(network, test, random_, job_);
+  evaluate::Job one_thread(1, InOrder);
+  const auto examples = GatherTrainingExamples(list, test, random_, job_);
   const auto expected =
-      GatherLessons(without, std::vector(900, Role::kVisible), same_random, one_thread);
-  EXPECT_GT(lessons.size(), 100);
-  EXPECT_TRUE(std::ranges::equal(lessons, expected, [](const auto& a, const auto& b) {
+      GatherTrainingExamples(without, std::vector(900, Role::kVisible), same_random, one_thread);
+  EXPECT_GT(examples.size(), 100);
+  EXPECT_TRUE(std::ranges::equal(examples, expected, [](const auto& a, const auto& b) {
     return a.features == b.features && a.gains == b.gains;
   }));
 }
 
 TEST_P(EvaluateTest, TheModelLearnsWhatNoFormulaSees) {
   // Two sides that link across, and seldom within. A mutual then points to the wrong side.
-  Network network = Ring(GetParam(), 600, 9000, 30);
-  std::erase_if(network.edges, [&](Edge edge) {
+  EdgeList list = Ring(GetParam(), 600, 9000, 30);
+  std::erase_if(list.edges, [&](Edge edge) {
     return (edge.source + edge.target) % 2 == 0 && random_() % 10 != 0;
   });
-  const Trial trial = RunTrial(network, {.score_pairs = false}, job_);
+  const Trial trial = RunTrial(list, {.score_pairs = false}, job_);
   EXPECT_EQ(BestScorer(trial), Scorer::kLearned);
   EXPECT_GT(trial.of(Scorer::kLearned).pages.recall,
             1.5 * trial.of(BestFormula(trial)).pages.recall);
 }
 
 TEST_P(EvaluateTest, WithNothingToLearnTheDefaultFormulaStays) {
-  Network network = {GetParam(), Numbered("n", 40), std::vector<graph::Visibility>(40)};
-  for (Node node = 0; node < 40; node += 2) network.edges.push_back({node, node + 1});
-  const Trial trial = RunTrial(network, {}, job_);
+  EdgeList list = {GetParam(), Numbered("n", 40), std::vector<graph::Visibility>(40)};
+  for (Node node = 0; node < 40; node += 2) list.edges.push_back({node, node + 1});
+  const Trial trial = RunTrial(list, {}, job_);
   EXPECT_EQ(trial.within_two_hops, 0);
   EXPECT_EQ(BestScorer(trial), Scorer::kAdamicAdar);
 }
 
 TEST_P(EvaluateTest, ATimeSplitHidesTheLatestTenth) {
-  Network network = Ring(GetParam(), 50, 100, 10);
-  for (size_t i = 0; i < 100; ++i) network.times.push_back(i < 4 ? 3 : i < 30 ? 2 : 1);
-  const std::vector<Role> roles = HideForTest(network, random_);
+  EdgeList list = Ring(GetParam(), 50, 100, 10);
+  for (size_t i = 0; i < 100; ++i) list.times.push_back(i < 4 ? 3 : i < 30 ? 2 : 1);
+  const std::vector<Role> roles = HideForTest(list, random_);
   EXPECT_EQ(std::count(roles.begin(), roles.begin() + 4, Role::kHidden), 4);
   EXPECT_EQ(std::count(roles.begin() + 4, roles.begin() + 30, Role::kHidden), 6);
   EXPECT_EQ(std::ranges::count(roles, Role::kHidden), 10);
 }
 
 TEST_P(EvaluateTest, ACopyKeepsTheEdgesAndThePrivacyOfALiveGraph) {
-  Twins twins(GetParam());
-  Dice dice(5, 200);
-  twins.CommitRandom(dice, 3000, 30);
-  const Network network = Network::CopyOf(*twins.view);
-  const auto copy = network.Build(std::vector(network.edges.size(), Role::kVisible));
+  CheckedGraph checked(GetParam());
+  Generator generator(5, 200);
+  checked.CommitRandom(generator, 3000, 30);
+  const EdgeList list = EdgeList::CopyOf(*checked.view);
+  const auto copy = list.Build(std::vector(list.edges.size(), Role::kVisible));
   const auto view = copy->Publish();
-  for (const std::string& id : twins.model.Named()) {
+  for (const std::string& id : checked.model.Named()) {
     const Ids& dismissed =
-        twins.model.Links(id, graph::Relation::kDismissal, graph::Direction::kOutgoing);
+        checked.model.Links(id, graph::Relation::kDismissal, graph::Direction::kOutgoing);
     const Request request = {.viewer = id, .exclude = dismissed};
-    EXPECT_EQ(Suggest(*view, request), Suggest(*twins.view, request));
+    EXPECT_EQ(Suggest(*view, request), Suggest(*checked.view, request));
   }
 }
 

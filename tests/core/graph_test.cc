@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "core/graph/loader.h"
-#include "tests/core/twins.h"
+#include "tests/core/checked_graph.h"
 
 namespace mutuals::test {
 namespace {
@@ -18,18 +18,18 @@ INSTANTIATE_TEST_SUITE_P(, GraphTest, kBothKinds, KindName);
 // Grows, churns and empties a graph, and checks old views long after they were taken.
 void Churn(Kind kind, uint64_t seed, size_t id_count, size_t largest_write, int writes_per_phase) {
   SCOPED_TRACE(seed);
-  Twins twins(kind);
-  Dice dice(seed, id_count);
+  CheckedGraph checked(kind);
+  Generator generator(seed, id_count);
   std::deque<std::pair<std::shared_ptr<const graph::View>, Model>> held;
   for (const int percent_removals : {5, 50, 98, 30}) {
     for (int i = 0; i < writes_per_phase; ++i) {
-      twins.CommitRandom(dice, 1 + dice.Below(largest_write), percent_removals);
-      if (dice.Below(writes_per_phase) < 2) held.emplace_back(twins.view, twins.model);
+      checked.CommitRandom(generator, 1 + generator.Below(largest_write), percent_removals);
+      if (generator.Below(writes_per_phase) < 2) held.emplace_back(checked.view, checked.model);
       if (held.size() < 2) continue;
       ASSERT_NO_FATAL_FAILURE(ExpectSameGraph(*held.front().first, held.front().second));
       held.pop_front();
     }
-    ASSERT_NO_FATAL_FAILURE(ExpectSameGraph(*twins.view, twins.model));
+    ASSERT_NO_FATAL_FAILURE(ExpectSameGraph(*checked.view, checked.model));
   }
 }
 
@@ -40,13 +40,13 @@ TEST_P(GraphTest, MatchesModelWhileNodesComeAndGo) {
 TEST_P(GraphTest, MatchesModelWithHubs) { Churn(GetParam(), 1, 6000, 1500, 40); }
 
 TEST_P(GraphTest, HubGrowsAndShrinksThroughEveryForm) {
-  Twins twins(GetParam());
+  CheckedGraph checked(GetParam());
   std::vector<std::string> leaves = Numbered("leaf", 40'000);
   // So many other nodes that the hub is split into runs before it earns a bitmap.
   const std::vector<std::string> crowd = Numbered("crowd", 300'000);
-  twins.graph.Apply(Star("other", crowd));
-  twins.graph.Apply(Star("hub", leaves));
-  const auto full = twins.graph.Publish();
+  checked.graph.Apply(Star("other", crowd));
+  checked.graph.Apply(Star("hub", leaves));
+  const auto full = checked.graph.Publish();
   const Node hub = *full->Find("hub");
   EXPECT_TRUE(full->Out(hub).bitmap());
 
@@ -55,8 +55,8 @@ TEST_P(GraphTest, HubGrowsAndShrinksThroughEveryForm) {
     std::vector<graph::Change> removals;
     for (const std::string& leaf : std::span(leaves).subspan(left))
       removals.push_back(Remove("hub", leaf));
-    twins.graph.Apply(removals);
-    const auto view = twins.graph.Publish();
+    checked.graph.Apply(removals);
+    const auto view = checked.graph.Publish();
     ASSERT_EQ(view->Out(hub).size(), left);
     for (size_t i = 0; i < leaves.size(); ++i) {
       const Node leaf = *full->Find(leaves[i]);
@@ -77,37 +77,57 @@ TEST(Graph, WriteToHubCopiesLittleOfIt) {
   EXPECT_LT(graph.retained_bytes(), 200'000 * sizeof(Node) / 20);
 }
 
+TEST_P(GraphTest, AWriteThatIsPublishedInStepsRetainsLittleAndEndsTheSame) {
+  CheckedGraph checked(GetParam());
+  const std::vector<std::string> leaves = Numbered("leaf", 150'000);
+  checked.Commit(Star("hub", leaves));
+  checked.Commit(Star("other", std::span(leaves).first(1000)));
+  checked.view = checked.earlier = nullptr;
+
+  const std::vector<graph::Change> changes = {
+      {.action = graph::Change::Action::kDeleteNode, .source = "hub"}, Add("leaf7777", "hub")};
+  int steps = 0;
+  const auto publish = [&] {
+    ++steps;
+    checked.graph.Publish();
+    EXPECT_EQ(checked.graph.retained_bytes(), 0U);
+  };
+  EXPECT_EQ(checked.graph.ApplyInSteps(changes, publish), checked.model.Apply(changes));
+  EXPECT_GT(steps, 0);
+  ExpectSameGraph(*checked.graph.Publish(), checked.model);
+}
+
 TEST(Graph, NumbersAreReusedOnlyAfterOldViewsEnd) {
-  Twins twins(Kind::kFriends);
-  twins.Commit({Add("a", "b")});
-  auto old = twins.view;
-  twins.Commit({Remove("a", "b")});
-  twins.Commit({Add("c", "d")});
-  EXPECT_EQ(twins.view->node_limit(), 4U);
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit({Add("a", "b")});
+  auto old = checked.view;
+  checked.Commit({Remove("a", "b")});
+  checked.Commit({Add("c", "d")});
+  EXPECT_EQ(checked.view->node_limit(), 4U);
   EXPECT_EQ(old->Id(*old->Find("a")), "a");
   EXPECT_FALSE(old->Find("c"));
-  EXPECT_FALSE(twins.view->Find("a"));
+  EXPECT_FALSE(checked.view->Find("a"));
 
   old.reset();
-  twins.earlier.reset();
-  twins.graph.Reclaim();
-  EXPECT_EQ(twins.graph.retained_bytes(), 0U);
-  twins.Commit({Add("e", "f")});
-  EXPECT_EQ(twins.view->node_limit(), 4U);
+  checked.earlier.reset();
+  checked.graph.Reclaim();
+  EXPECT_EQ(checked.graph.retained_bytes(), 0U);
+  checked.Commit({Add("e", "f")});
+  EXPECT_EQ(checked.view->node_limit(), 4U);
 }
 
 TEST(Graph, PopularityOutlastsTheLossOfItsWholeTop) {
-  Twins twins(Kind::kFriends);
+  CheckedGraph checked(Kind::kFriends);
   const std::vector<std::string> ids = Numbered("", 40'000);
-  twins.Commit(Star("hub", ids));
-  ASSERT_FALSE(twins.view->popularity().complete());
-  const std::vector<std::string> popular = twins.model.Popular();
+  checked.Commit(Star("hub", ids));
+  ASSERT_FALSE(checked.view->popularity().complete());
+  const std::vector<std::string> popular = checked.model.Popular();
   for (size_t start = 1; start < 20'000; start += 100) {
     std::vector<graph::Change> removals;
     for (size_t i = start; i < start + 100; ++i) removals.push_back(Remove("hub", popular[i]));
-    twins.Commit(removals);
+    checked.Commit(removals);
   }
-  ExpectSameGraph(*twins.view, twins.model);
+  ExpectSameGraph(*checked.view, checked.model);
 }
 
 std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
@@ -131,18 +151,18 @@ std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
 }
 
 TEST_P(GraphTest, LoadedGraphIsTheSameAndTakesWrites) {
-  Twins twins(GetParam());
-  Dice dice(2, 5000);
-  for (int i = 0; i < 10; ++i) twins.CommitRandom(dice, 3000, 10);
-  const std::unique_ptr<graph::Graph> loaded = Reload(*twins.view);
+  CheckedGraph checked(GetParam());
+  Generator generator(2, 5000);
+  for (int i = 0; i < 10; ++i) checked.CommitRandom(generator, 3000, 10);
+  const std::unique_ptr<graph::Graph> loaded = Reload(*checked.view);
   ASSERT_NE(loaded, nullptr);
   const auto first = loaded->Publish();
-  const Model first_model = twins.model;
+  const Model first_model = checked.model;
 
   std::vector<graph::Change> changes(5000);
-  for (graph::Change& change : changes) change = dice.AnyChange(twins.model, 50);
-  EXPECT_EQ(loaded->Apply(changes), twins.model.Apply(changes));
-  ExpectSameGraph(*loaded->Publish(), twins.model);
+  for (graph::Change& change : changes) change = generator.AnyChange(checked.model, 50);
+  EXPECT_EQ(loaded->Apply(changes), checked.model.Apply(changes));
+  ExpectSameGraph(*loaded->Publish(), checked.model);
   ExpectSameGraph(*first, first_model);
 }
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/rank/learned/neighborhood.h"
 #include "core/rank/learned/pool.h"
-#include "core/rank/learned/reach.h"
+#include "core/rank/learned/ranking.h"
 #include "core/rank/learned/signals.h"
-#include "core/rank/learned/suggest.h"
-#include "tests/core/twins.h"
+#include "tests/core/checked_graph.h"
 
 namespace mutuals::test {
 namespace {
@@ -18,7 +18,7 @@ namespace learned = rank::learned;
 using graph::Change;
 using graph::Relation;
 
-const learned::Model kModel = [] {
+const rank::Model kModel = [] {
   std::mt19937_64 random(1);
   const auto draw = [&] { return std::uniform_real_distribution<float>(-0.2, 0.2)(random); };
   learned::Weights weights{};
@@ -40,9 +40,11 @@ std::vector<Answer> Ask(const graph::View& view, const Request& request, rank::M
                              request.limit,
                              request.min_mutuals,
                              exclude,
-                             request.fill_with_popular};
+                             request.fill_with_popular,
+                             {},
+                             &kModel};
   std::vector<Answer> page;
-  for (const rank::Suggestion& each : learned::Suggest(kModel, view, query, scratch, meter)) {
+  for (const rank::Suggestion& each : rank::Suggest(view, query, scratch, meter)) {
     page.push_back({std::string(view.Id(each.node)), each.score, each.mutual_count});
   }
   return page;
@@ -61,21 +63,21 @@ Request Everything(const std::string& viewer) {
 
 class LearnedTest : public testing::TestWithParam<graph::Kind> {
  protected:
-  LearnedTest() : twins_(GetParam()) { twins_.CommitRandom(dice_, 8000, 10); }
+  LearnedTest() : checked_(GetParam()) { checked_.CommitRandom(random_, 8000, 10); }
 
-  Dice dice_{3, 800};
-  Twins twins_;
+  Generator random_{3, 800};
+  CheckedGraph checked_;
 };
 INSTANTIATE_TEST_SUITE_P(, LearnedTest, kBothKinds, KindName);
 
 TEST_P(LearnedTest, RanksTheFormulasCandidatesThenFollowsResourceAllocation) {
   size_t beyond_pools = 0;
   for (int i = 0; i < 60; ++i) {
-    const Request request = Everything(dice_.SkewedId());
-    std::vector<Answer> ranking = Ask(*twins_.view, request);
-    EXPECT_EQ(MutualCounts(ranking), MutualCounts(twins_.model.Suggest(request)));
+    const Request request = Everything(random_.SkewedId());
+    std::vector<Answer> ranking = Ask(*checked_.view, request);
+    EXPECT_EQ(MutualCounts(ranking), MutualCounts(checked_.model.Suggest(request)));
     EXPECT_TRUE(std::ranges::is_sorted(ranking, {}, [&](const Answer& each) {
-      return std::tuple(-each.score, -std::ssize(twins_.model.In(each.id)), each.id);
+      return std::tuple(-each.score, -std::ssize(checked_.model.In(each.id)), each.id);
     }));
 
     Request rest = request;
@@ -85,7 +87,7 @@ TEST_P(LearnedTest, RanksTheFormulasCandidatesThenFollowsResourceAllocation) {
     }
     EXPECT_LE(rest.exclude.size(), learned::kPoolSize);
     EXPECT_TRUE(
-        std::ranges::equal(ranking, Suggest(*twins_.view, rest), {}, &Answer::id, &Answer::id));
+        std::ranges::equal(ranking, Suggest(*checked_.view, rest), {}, &Answer::id, &Answer::id));
     beyond_pools += ranking.size();
   }
   EXPECT_GT(beyond_pools, 0);
@@ -93,28 +95,28 @@ TEST_P(LearnedTest, RanksTheFormulasCandidatesThenFollowsResourceAllocation) {
 
 TEST_P(LearnedTest, EveryPageIsTheStartOfOneRankingLessWhatItExcludes) {
   for (int i = 0; i < 300; ++i) {
-    const Request request = dice_.AnyRequest();
+    const Request request = random_.AnyRequest();
     std::vector<Answer> expected =
-        Ask(*twins_.view, {.viewer = request.viewer,
-                           .limit = 100'000,
-                           .fill_with_popular = request.fill_with_popular});
+        Ask(*checked_.view, {.viewer = request.viewer,
+                             .limit = 100'000,
+                             .fill_with_popular = request.fill_with_popular});
     std::erase_if(expected, [&](const Answer& each) {
       return request.exclude.contains(each.id) || each.mutual_count < request.min_mutuals;
     });
     expected.resize(std::min<size_t>(expected.size(), request.limit));
-    EXPECT_EQ(Ask(*twins_.view, request), expected);
+    EXPECT_EQ(Ask(*checked_.view, request), expected);
   }
 }
 
 TEST_P(LearnedTest, AnswersDependOnNeitherHistoryNorInstructionSet) {
   std::vector<Change> changes;
-  const Ids named = twins_.model.Named();
+  const Ids named = checked_.model.Named();
   for (const std::string& id : named) {
-    const auto [suggestible, usable] = twins_.model.VisibilityOf(id);
+    const auto [suggestible, usable] = checked_.model.VisibilityOf(id);
     changes.push_back({Change::Action::kSetVisibility, id, {}, {}, suggestible, usable});
     for (const Relation relation : graph::kRelations) {
       for (const std::string& other :
-           twins_.model.Links(id, relation, graph::Direction::kOutgoing)) {
+           checked_.model.Links(id, relation, graph::Direction::kOutgoing)) {
         changes.push_back(Add(id, other, relation));
       }
     }
@@ -127,8 +129,8 @@ TEST_P(LearnedTest, AnswersDependOnNeitherHistoryNorInstructionSet) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     for (int i = 0; i < 30; ++i) {
-      const Request request = dice_.AnyRequest();
-      const std::vector<Answer> expected = Ask(*twins_.view, request);
+      const Request request = random_.AnyRequest();
+      const std::vector<Answer> expected = Ask(*checked_.view, request);
       hwy::SetSupportedTargetsForTest(target);
       EXPECT_EQ(Ask(*view, request), expected);
       hwy::SetSupportedTargetsForTest(0);
@@ -137,23 +139,23 @@ TEST_P(LearnedTest, AnswersDependOnNeitherHistoryNorInstructionSet) {
 }
 
 TEST_P(LearnedTest, ThreeStepSignalsAreCloseToTheirDefinitions) {
-  const Model& model = twins_.model;
+  const Model& model = checked_.model;
   rank::Scratch scratch;
   rank::Meter meter;
   size_t compared = 0;
   for (int i = 0; i < 5; ++i) {
-    const std::string& viewer = dice_.AnyId();
-    const rank::Query query = {twins_.view->Find(viewer)};
+    const std::string& viewer = random_.AnyId();
+    const rank::Query query = {checked_.view->Find(viewer)};
     if (!query.viewer) continue;
     const learned::Pool pool =
-        learned::DescribePool(rank::Search(*twins_.view, query, scratch, meter));
+        learned::BuildPool(rank::Search(*checked_.view, query, scratch, meter));
     const auto blocked = [&](const std::string& a, const std::string& b) {
       return model.Links(a, Relation::kBlock, graph::Direction::kOutgoing).contains(b);
     };
     for (size_t index = 0; index < pool.candidates.size(); ++index) {
       double walk = 0;
       for (const std::string& w :
-           model.In(std::string(twins_.view->Id(pool.candidates[index].node)))) {
+           model.In(std::string(checked_.view->Id(pool.candidates[index].node)))) {
         if (w == viewer || model.Out(viewer).contains(w) ||
             !model.VisibilityOf(w).usable_as_mutual || blocked(viewer, w) || blocked(w, viewer)) {
           continue;
@@ -163,7 +165,7 @@ TEST_P(LearnedTest, ThreeStepSignalsAreCloseToTheirDefinitions) {
         }
       }
       // A rough logarithm or power is within 0.09 of an octave.
-      EXPECT_NEAR(pool.features[index][learned::kFirstStrangerSignal + 2],
+      EXPECT_NEAR(pool.features[index][learned::kSecondHopSignalsBegin + 2],
                   std::log2(1 + std::ldexp(walk, learned::kWholeBits)), 0.2);
       compared += walk > 0;
     }
@@ -174,11 +176,11 @@ TEST_P(LearnedTest, ThreeStepSignalsAreCloseToTheirDefinitions) {
 TEST_P(LearnedTest, NoFeatureWalksThroughAPrivateOrBlockedNode) {
   // Both graphs have the same degrees. They differ in whether `spy` links to a or to b.
   const auto ask = [&](bool to_a, const std::vector<Change>& privacy) {
-    Twins twins(GetParam());
-    twins.Commit({Add("x", "z"), Add("z", "a"), Add("z", "b"), Add("z", "spy"),
-                  Add("spy", to_a ? "a" : "b"), Add("far", to_a ? "b" : "a")});
-    twins.Commit(privacy);
-    return Ask(*twins.view, {.viewer = "x", .exclude = {"spy"}});
+    CheckedGraph checked(GetParam());
+    checked.Commit({Add("x", "z"), Add("z", "a"), Add("z", "b"), Add("z", "spy"),
+                    Add("spy", to_a ? "a" : "b"), Add("far", to_a ? "b" : "a")});
+    checked.Commit(privacy);
+    return Ask(*checked.view, {.viewer = "x", .exclude = {"spy"}});
   };
   EXPECT_NE(ask(true, {}), ask(false, {}));
   const Change unusable = {Change::Action::kSetVisibility, "spy", {}, {}, {}, false};
@@ -189,36 +191,37 @@ TEST_P(LearnedTest, NoFeatureWalksThroughAPrivateOrBlockedNode) {
 }
 
 TEST_P(LearnedTest, HubsTooWideToWalkStillCountAndAnInterruptionLeavesNoTrace) {
-  const std::vector<std::string> leaves = Numbered("leaf", learned::Reach::kMaxPaths + 10);
-  Twins twins(GetParam());
-  twins.Commit(Star("hub", leaves));
-  twins.Commit({Add("x", "hub"), Add("x", "z"), Add("z", "leaf7"), Add("leaf1", "y")});
+  const std::vector<std::string> leaves = Numbered("leaf", learned::Neighborhood::kMaxPaths + 10);
+  CheckedGraph checked(GetParam());
+  checked.Commit(Star("hub", leaves));
+  checked.Commit({Add("x", "hub"), Add("x", "z"), Add("z", "leaf7"), Add("leaf1", "y")});
   for (const char* viewer : {"x", "hub"}) {
-    EXPECT_EQ(MutualCounts(Ask(*twins.view, Everything(viewer))),
-              MutualCounts(Suggest(*twins.view, Everything(viewer))));
+    EXPECT_EQ(MutualCounts(Ask(*checked.view, Everything(viewer))),
+              MutualCounts(Suggest(*checked.view, Everything(viewer))));
   }
 
   const Request request = {.viewer = "x", .limit = 1000};
-  const std::vector<Answer> expected = Ask(*twins.view, request);
+  const std::vector<Answer> expected = Ask(*checked.view, request);
   for (const int checks : {0, 1}) {
     const rank::Meter meter([left = checks](uint64_t /*work*/) mutable { return left-- > 0; });
-    EXPECT_THROW(Ask(*twins.view, request, meter), rank::Interrupted);
-    EXPECT_EQ(Ask(*twins.view, request), expected);
+    EXPECT_THROW(Ask(*checked.view, request, meter), rank::Interrupted);
+    EXPECT_EQ(Ask(*checked.view, request), expected);
   }
 }
 
 TEST_P(LearnedTest, AFamousCandidateIsProbedForTheSameSums) {
   const std::vector<std::string> fans = Numbered("fan", 300);
   const auto describe = [&](size_t fan_count) {
-    Twins twins(GetParam());
-    twins.Commit({Add("x", "z"), Add("z", "star"), Add("z", "w"), Add("w", "star"), Add("z", "v")});
-    for (size_t i = 0; i < fan_count; ++i) twins.Commit({Add(fans[i], "star")});
-    const graph::View& view = *twins.view;
+    CheckedGraph checked(GetParam());
+    checked.Commit(
+        {Add("x", "z"), Add("z", "star"), Add("z", "w"), Add("w", "star"), Add("z", "v")});
+    for (size_t i = 0; i < fan_count; ++i) checked.Commit({Add(fans[i], "star")});
+    const graph::View& view = *checked.view;
     EXPECT_EQ(static_cast<bool>(view.In(*view.Find("star")).bitmap()), fan_count > 0);
     rank::Scratch scratch;
     rank::Meter meter;
     const learned::Pool pool =
-        learned::DescribePool(rank::Search(view, {view.Find("x")}, scratch, meter));
+        learned::BuildPool(rank::Search(view, {view.Find("x")}, scratch, meter));
     const auto star =
         std::ranges::find(pool.candidates, *view.Find("star"), &rank::Suggestion::node);
     const learned::Features& features = pool.features[star - pool.candidates.begin()];
@@ -228,17 +231,19 @@ TEST_P(LearnedTest, AFamousCandidateIsProbedForTheSameSums) {
 }
 
 TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
-  const graph::View& view = *twins_.view;
+  const graph::View& view = *checked_.view;
   rank::Scratch scratch;
   rank::Meter meter;
-  std::vector<learned::Model> models(std::begin(rank::kFormulas), std::end(rank::kFormulas));
+  std::vector<rank::Model> models(std::begin(rank::kFormulas), std::end(rank::kFormulas));
   models.push_back(kModel);
   const graph::Node viewer =
-      *view.Find(std::ranges::max(twins_.model.Named(), {}, [&](const std::string& id) {
-        return twins_.model.Out(id).size();
+      *view.Find(std::ranges::max(checked_.model.Named(), {}, [&](const std::string& id) {
+        return checked_.model.Out(id).size();
       }));
-  for (const learned::Model& model : models) {
-    const auto page = learned::Suggest(model, view, {viewer, {}, 150}, scratch, meter);
+  for (const rank::Model& model : models) {
+    const auto page = rank::Suggest(
+        view, {.viewer = viewer, .scorer = rank::Scorer::kLearned, .limit = 150, .model = &model},
+        scratch, meter);
     EXPECT_GT(page.size(), learned::kPoolSize);
     for (const rank::Suggestion& each : page) {
       EXPECT_EQ(learned::Score(model, view, viewer, each.node, scratch, meter), each.score);
@@ -247,14 +252,14 @@ TEST_P(LearnedTest, APairScoresAsItDoesOnAPage) {
 }
 
 TEST(Learned, OneNarrowFriendDoesNotSpeakForHundredsOfWideOnes) {
-  Twins twins(graph::Kind::kFriends);
+  CheckedGraph checked(graph::Kind::kFriends);
   const std::vector<std::string> wide = Numbered("wide", 300);
-  twins.Commit(Star("x", wide));
-  twins.Commit(Star("best", wide));
-  for (const std::string& id : wide) twins.Commit(Star(id, Numbered(id + "-", 120)));
-  twins.Commit(Star("narrow", Numbered("stranger", 12)));
-  twins.Commit({Add("x", "narrow")});
-  EXPECT_EQ(Ask(*twins.view, {"x"}).front().id, "best");
+  checked.Commit(Star("x", wide));
+  checked.Commit(Star("best", wide));
+  for (const std::string& id : wide) checked.Commit(Star(id, Numbered(id + "-", 120)));
+  checked.Commit(Star("narrow", Numbered("stranger", 12)));
+  checked.Commit({Add("x", "narrow")});
+  EXPECT_EQ(Ask(*checked.view, {"x"}).front().id, "best");
 }
 
 }  // namespace

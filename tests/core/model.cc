@@ -253,24 +253,24 @@ void ExpectSameGraph(const graph::View& view, const Model& model) {
   ASSERT_EQ(popular, expected);
 }
 
-Dice::Dice(uint64_t seed, size_t id_count) : random_(seed) {
+Generator::Generator(uint64_t seed, size_t id_count) : random_(seed) {
   // Short and long, with shared prefixes and bytes above 127, as each takes its own path.
   constexpr const char* kPrefixes[] = {"", "é", "a-long-shared-prefix-"};
   for (size_t i = 0; i < id_count; ++i) ids_.push_back(kPrefixes[i % 3] + std::to_string(i));
 }
 
-const std::string& Dice::SkewedId() {
+const std::string& Generator::SkewedId() {
   return ids_[std::pow(std::uniform_real_distribution<>()(random_), 5) * ids_.size()];
 }
 
-Change Dice::Link(Relation relation) {
+Change Generator::Link(Relation relation) {
   Change change = {Change::Action::kLink, SkewedId(), Below(2) == 0 ? AnyId() : SkewedId(),
                    relation};
   if (Below(2) == 0) std::swap(change.source, change.target);
   return change.source == change.target ? Link(relation) : change;
 }
 
-Change Dice::AnyChange(const Model& model, int percent_removals) {
+Change Generator::AnyChange(const Model& model, int percent_removals) {
   const size_t roll = Below(200);
   if (roll == 0) return {Change::Action::kDeleteNode, Below(50) == 0 ? SkewedId() : AnyId()};
   if (roll < 6) {
@@ -293,7 +293,7 @@ Change Dice::AnyChange(const Model& model, int percent_removals) {
   return change;
 }
 
-Request Dice::AnyRequest() {
+Request Generator::AnyRequest() {
   constexpr uint32_t kLimits[] = {1, 3, 10, 10, 100, 1000};
   Request request = {Below(4) == 0 ? SkewedId() : AnyId(), rank::kFormulas[Below(5)],
                      kLimits[Below(6)]};

@@ -81,9 +81,9 @@ std::vector<Answer> Suggest(const graph::View& view, const Request& request, ran
 void ExpectSameGraph(const graph::View& view, const Model& model);
 
 // Draws changes and requests over a fixed set of ids, in which low numbers are hubs.
-class Dice {
+class Generator {
  public:
-  Dice(uint64_t seed, size_t id_count);
+  Generator(uint64_t seed, size_t id_count);
 
   size_t Below(size_t bound) { return random_() % bound; }
   const std::string& AnyId() { return ids_[Below(ids_.size())]; }

@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "tests/core/twins.h"
+#include "core/rank/search/buffers.h"
+#include "tests/core/checked_graph.h"
 
 namespace mutuals::test {
 namespace {
@@ -17,7 +18,7 @@ constexpr Plan::Choice Plan::*kChoices[] = {
     &Plan::tag_counters, &Plan::rescore_by_list, &Plan::probe_popular, &Plan::walk_popular};
 
 // The default, each choice forced each way on its own, and a few random mixtures.
-std::vector<Plan> Plans(Dice& dice) {
+std::vector<Plan> Plans(Generator& generator) {
   std::vector<Plan> plans(1);
   for (const auto choice : kChoices) {
     plans.emplace_back().*choice = Plan::kAlways;
@@ -25,25 +26,25 @@ std::vector<Plan> Plans(Dice& dice) {
   }
   for (int i = 0; i < 4; ++i) {
     Plan& plan = plans.emplace_back();
-    for (const auto choice : kChoices) plan.*choice = static_cast<Plan::Choice>(dice.Below(3));
+    for (const auto choice : kChoices) plan.*choice = static_cast<Plan::Choice>(generator.Below(3));
   }
   return plans;
 }
 
-void ExpectExact(const Twins& twins, const Request& request, Dice& dice) {
-  const std::vector<Answer> expected = twins.model.Suggest(request);
+void ExpectExact(const CheckedGraph& checked, const Request& request, Generator& generator) {
+  const std::vector<Answer> expected = checked.model.Suggest(request);
   int index = 0;
-  for (const Plan& plan : Plans(dice)) {
-    ASSERT_EQ(Suggest(*twins.view, request, plan), expected)
+  for (const Plan& plan : Plans(generator)) {
+    ASSERT_EQ(Suggest(*checked.view, request, plan), expected)
         << request.viewer << ' ' << rank::NameOf(request.scorer) << " limit " << request.limit
         << " plan " << index;
     ++index;
   }
 }
 
-void ExpectRandomRequestsExact(const Twins& twins, Dice& dice, int count) {
+void ExpectRandomRequestsExact(const CheckedGraph& checked, Generator& generator, int count) {
   for (int i = 0; i < count && !testing::Test::HasFailure(); ++i)
-    ExpectExact(twins, dice.AnyRequest(), dice);
+    ExpectExact(checked, generator.AnyRequest(), generator);
 }
 
 class RankTest : public testing::TestWithParam<Kind> {};
@@ -52,106 +53,106 @@ INSTANTIATE_TEST_SUITE_P(, RankTest, kBothKinds, KindName);
 TEST_P(RankTest, SmallGraphsFullOfTies) {
   for (uint64_t seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
-    Twins twins(GetParam());
-    Dice dice(seed, 8 + seed * 6);
+    CheckedGraph checked(GetParam());
+    Generator generator(seed, 8 + seed * 6);
     for (int round = 0; round < 10; ++round) {
-      twins.CommitRandom(dice, 10 + seed * 3, 20);
-      ExpectRandomRequestsExact(twins, dice, 8);
+      checked.CommitRandom(generator, 10 + seed * 3, 20);
+      ExpectRandomRequestsExact(checked, generator, 8);
     }
   }
 }
 
 TEST_P(RankTest, GraphsWithHubsOnEveryInstructionSet) {
-  Twins twins(GetParam());
-  Dice dice(7, 5000);
-  twins.CommitRandom(dice, 30'000, 0);
+  CheckedGraph checked(GetParam());
+  Generator generator(7, 5000);
+  checked.CommitRandom(generator, 30'000, 0);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
-    twins.CommitRandom(dice, 4000, 20);
-    ExpectRandomRequestsExact(twins, dice, 40);
+    checked.CommitRandom(generator, 4000, 20);
+    ExpectRandomRequestsExact(checked, generator, 40);
   }
   hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST_P(RankTest, DenseGraphWhereMostNodesAreHubs) {
-  Twins twins(GetParam());
-  Dice dice(8, 400);
-  twins.CommitRandom(dice, 40'000, 0);
-  ExpectRandomRequestsExact(twins, dice, 40);
+  CheckedGraph checked(GetParam());
+  Generator generator(8, 400);
+  checked.CommitRandom(generator, 40'000, 0);
+  ExpectRandomRequestsExact(checked, generator, 40);
 }
 
 TEST_P(RankTest, ViewerWithThousandsOfDismissals) {
-  Twins twins(GetParam());
-  Dice dice(11, 5000);
-  twins.CommitRandom(dice, 30'000, 0);
+  CheckedGraph checked(GetParam());
+  Generator generator(11, 5000);
+  checked.CommitRandom(generator, 30'000, 0);
   for (int i = 0; i < 30; ++i) {
-    const Request request = dice.AnyRequest();
+    const Request request = generator.AnyRequest();
     std::vector<graph::Change> dismissals;
     while (dismissals.size() < 2000) {
-      const std::string& id = dice.Below(8) == 0 ? dice.SkewedId() : dice.AnyId();
+      const std::string& id = generator.Below(8) == 0 ? generator.SkewedId() : generator.AnyId();
       if (id != request.viewer)
         dismissals.push_back(Add(request.viewer, id, graph::Relation::kDismissal));
     }
-    twins.Commit(dismissals);
-    ExpectExact(twins, request, dice);
+    checked.Commit(dismissals);
+    ExpectExact(checked, request, generator);
   }
 }
 
 // One more via than a counter of each width can count, all leading to the same two nodes.
 TEST(Rank, CountersNeverOverflow) {
   for (const size_t count : {255, 256, 2048, 2049, 65'535, 65'536}) {
-    Twins twins(Kind::kFriends);
+    CheckedGraph checked(Kind::kFriends);
     const std::vector<std::string> vias = Numbered("via", count);
-    twins.Commit(Star("viewer", vias));
-    twins.Commit(Star("all", vias));
-    twins.Commit(Star("most", std::span(vias).subspan(1)));
+    checked.Commit(Star("viewer", vias));
+    checked.Commit(Star("all", vias));
+    checked.Commit(Star("most", std::span(vias).subspan(1)));
     for (const Scorer scorer : rank::kFormulas) {
       const Request request = {"viewer", scorer};
-      EXPECT_EQ(Suggest(*twins.view, request), twins.model.Suggest(request)) << count;
+      EXPECT_EQ(Suggest(*checked.view, request), checked.model.Suggest(request)) << count;
     }
   }
 }
 
 TEST(Rank, MoreTiesThanACounterCanNumber) {
-  Twins twins(Kind::kFriends);
+  CheckedGraph checked(Kind::kFriends);
   const std::vector<std::string> friends = Numbered("friend", 12);
-  twins.Commit(Star("hub", Numbered("leaf", 70'000)));
-  twins.Commit(Star("viewer", friends));
-  twins.Commit(Star("shared", friends));
-  twins.Commit({Add("viewer", "hub")});
+  checked.Commit(Star("hub", Numbered("leaf", 70'000)));
+  checked.Commit(Star("viewer", friends));
+  checked.Commit(Star("shared", friends));
+  checked.Commit({Add("viewer", "hub")});
   const Request request = {"viewer", Scorer::kAdamicAdar};
-  EXPECT_EQ(Suggest(*twins.view, request), twins.model.Suggest(request));
+  EXPECT_EQ(Suggest(*checked.view, request), checked.model.Suggest(request));
 }
 
 TEST(Rank, FillGoesPastTheNodesKeptInOrder) {
-  Twins twins(Kind::kFriends);
-  twins.Commit(Star("hub", Numbered("", 20'000)));
-  const std::vector<std::string> popular = twins.model.Popular();
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit(Star("hub", Numbered("", 20'000)));
+  const std::vector<std::string> popular = checked.model.Popular();
   std::vector<graph::Change> dismissals;
   for (size_t i = 0; i < 17'000; ++i)
     dismissals.push_back(Add("new", popular[i], graph::Relation::kDismissal));
-  twins.Commit(dismissals);
+  checked.Commit(dismissals);
   const Request request = {.viewer = "new", .fill_with_popular = true};
-  EXPECT_EQ(Suggest(*twins.view, request), twins.model.Suggest(request));
+  EXPECT_EQ(Suggest(*checked.view, request), checked.model.Suggest(request));
 }
 
 TEST_P(RankTest, PairsMatchModel) {
-  Twins twins(GetParam());
-  Dice dice(9, 3000);
-  twins.CommitRandom(dice, 20'000, 10);
-  const graph::View& view = *twins.view;
+  CheckedGraph checked(GetParam());
+  Generator generator(9, 3000);
+  checked.CommitRandom(generator, 20'000, 10);
+  const graph::View& view = *checked.view;
   rank::Scratch scratch;
   rank::Meter meter;
   for (int i = 0; i < 400; ++i) {
-    const graph::Change pair = dice.Link();
+    const graph::Change pair = generator.Link();
     const std::string x(pair.source);
     const std::string y(pair.target);
-    std::vector<std::string> mutuals = twins.model.Mutuals(x, y);
+    std::vector<std::string> mutuals = checked.model.Mutuals(x, y);
     std::vector<uint32_t> degrees(mutuals.size());
     std::ranges::transform(mutuals, degrees.begin(),
-                           [&](const auto& id) { return twins.model.Degree(id); });
-    const auto expected = [&](Scorer scorer) { return twins.model.Score(scorer, x, y, degrees); };
+                           [&](const auto& id) { return checked.model.Degree(id); });
+    const auto expected = [&](Scorer scorer) { return checked.model.Score(scorer, x, y, degrees); };
 
     const rank::PairScores scores =
         rank::ScorePair(view, view.Find(x), view.Find(y), scratch, meter);
@@ -161,8 +162,8 @@ TEST_P(RankTest, PairsMatchModel) {
     ASSERT_EQ(scores.adamic_adar, expected(Scorer::kAdamicAdar));
     ASSERT_EQ(scores.preferential_attachment, expected(Scorer::kPreferentialAttachment));
     ASSERT_EQ(scores.total_neighbors,
-              twins.model.Out(x).size() + twins.model.In(y).size() - mutuals.size());
-    ASSERT_EQ(scores.connected, twins.model.Out(x).contains(y));
+              checked.model.Out(x).size() + checked.model.In(y).size() - mutuals.size());
+    ASSERT_EQ(scores.connected, checked.model.Out(x).contains(y));
     if (mutuals.empty()) continue;
 
     auto found = rank::FindMutuals(view, *view.Find(x), *view.Find(y), scratch, meter);
@@ -183,27 +184,29 @@ TEST(Rank, WeightsAreRightAtEveryScale) {
 }
 
 TEST(Rank, InterruptedQueryLeavesScratchClean) {
-  Twins twins(Kind::kFriends);
-  Dice dice(10, 5000);
-  twins.CommitRandom(dice, 60'000, 0);
-  const graph::View& view = *twins.view;
+  CheckedGraph checked(Kind::kFriends);
+  Generator generator(10, 5000);
+  checked.CommitRandom(generator, 60'000, 0);
+  const graph::View& view = *checked.view;
   rank::Scratch scratch;
   int interruptions = 0;
   for (int i = 0; i < 400; ++i) {
-    const std::vector<Plan> plans = Plans(dice);
-    const rank::Query query = {.viewer = view.Find(dice.SkewedId()),
+    const std::vector<Plan> plans = Plans(generator);
+    const rank::Query query = {.viewer = view.Find(generator.SkewedId()),
                                .scorer = rank::kFormulas[i % 5],
                                .limit = 1000,
-                               .plan = plans[dice.Below(plans.size())]};
-    rank::Meter meter([checks = dice.Below(2)](uint64_t /*work*/) mutable { return checks-- > 0; });
+                               .plan = plans[generator.Below(plans.size())]};
+    rank::Meter meter(
+        [checks = generator.Below(2)](uint64_t /*work*/) mutable { return checks-- > 0; });
     try {
       // So that the first check falls anywhere in the search.
-      meter.Spend(dice.Below(1 << 15));
+      meter.Spend(generator.Below(1 << 15));
       rank::Suggest(view, query, scratch, meter);
     } catch (const rank::Interrupted&) {
       ++interruptions;
     }
-    const std::span counters(scratch.Counters<uint32_t>(view.node_limit()), view.node_limit());
+    const std::span counters(scratch.buffers().Counters<uint32_t>(view.node_limit()),
+                             view.node_limit());
     ASSERT_EQ(std::ranges::max(counters), 0U);
   }
   EXPECT_GT(interruptions, 40);

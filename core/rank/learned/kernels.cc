@@ -13,44 +13,46 @@ namespace mutuals::rank::learned::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals) {
+void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats> stats,
+                    Signals* signals) {
   const hn::CappedTag<int32_t, kSignalCount> d;
   const hn::Rebind<float, decltype(d)> df;
   for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
-    const auto base = hn::Load(d, &laws.base[lane]);
-    const auto share = hn::Load(d, &laws.share[lane]);
-    const auto mutuals = hn::Load(d, &laws.mutuals[lane]);
-    const auto degree = hn::Load(d, &laws.degree[lane]);
+    const auto base = hn::Load(d, &exponents.base[lane]);
+    const auto share = hn::Load(d, &exponents.share[lane]);
+    const auto mutuals = hn::Load(d, &exponents.mutuals[lane]);
+    const auto degree = hn::Load(d, &exponents.degree[lane]);
     Signals* next = signals;
-    for (const Standing& standing : standings) {
-      const auto bits = hn::Add(hn::Add(base, hn::Mul(share, hn::Set(d, standing.share))),
-                                hn::Add(hn::Mul(mutuals, hn::Set(d, standing.mutuals)),
-                                        hn::Mul(degree, hn::Set(d, standing.degree))));
+    for (const NodeStats& node_stats : stats) {
+      const auto bits = hn::Add(hn::Add(base, hn::Mul(share, hn::Set(d, node_stats.share))),
+                                hn::Add(hn::Mul(mutuals, hn::Set(d, node_stats.mutuals)),
+                                        hn::Mul(degree, hn::Set(d, node_stats.degree))));
       hn::Store(hn::ConvertTo(d, hn::BitCast(df, bits)), d, &(*next++)[lane]);
     }
   }
 }
 
-int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count) {
+int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen,
+                      size_t& count) {
   const hn::CappedTag<int16_t, kBlock> d;
-  std::fill_n(grades.data() + grades.size(), kBlock, 0);
-  const auto above = [&](int16_t grade, size_t i) HWY_ATTR {
-    return hn::Gt(hn::LoadU(d, grades.data() + i), hn::Set(d, grade));
+  std::fill_n(priorities.data() + priorities.size(), kBlock, 0);
+  const auto above = [&](int16_t priority, size_t i) HWY_ATTR {
+    return hn::Gt(hn::LoadU(d, priorities.data() + i), hn::Set(d, priority));
   };
-  const auto too_many_above = [&](int16_t grade) HWY_ATTR {
+  const auto too_many_above = [&](int16_t priority) HWY_ATTR {
     size_t found = 0;
-    for (size_t i = 0; i < grades.size(); i += hn::Lanes(d)) {
-      found += hn::CountTrue(d, above(grade, i));
+    for (size_t i = 0; i < priorities.size(); i += hn::Lanes(d)) {
+      found += hn::CountTrue(d, above(priority, i));
     }
     return found > limit;
   };
-  // The highest grade that is left out, found a bit at a time.
+  // The highest priority that is left out, found a bit at a time.
   int16_t cut = 0;
-  for (int bit = grades.size() > limit ? kGradeLimit / 2 : 0; bit > 0; bit /= 2) {
+  for (int bit = priorities.size() > limit ? kPriorityLimit / 2 : 0; bit > 0; bit /= 2) {
     cut += bit * too_many_above(cut + bit - 1);
   }
   uint16_t* next = chosen;
-  for (size_t i = 0; i < grades.size(); i += hn::Lanes(d)) {
+  for (size_t i = 0; i < priorities.size(); i += hn::Lanes(d)) {
     uint64_t bits = 0;
     hn::StoreMaskBits(d, above(cut, i), reinterpret_cast<uint8_t*>(&bits));
     for (; bits != 0; bits &= bits - 1) *next++ = i + std::countr_zero(bits);
@@ -59,24 +61,24 @@ int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen,
   return cut;
 }
 
-HWY_FLATTEN void SumSignals(const graph::NodeSet& set, const uint16_t* places,
+HWY_FLATTEN void SumSignals(const graph::NodeSet& set, const uint16_t* indexes,
                             const Signals* signals, Counts& row) {
   const hn::CappedTag<int32_t, kSignalCount> d;
   for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
-    const auto load = [&](size_t place) HWY_ATTR { return hn::Load(d, &signals[place][lane]); };
+    const auto load = [&](size_t index) HWY_ATTR { return hn::Load(d, &signals[index][lane]); };
     auto sum = hn::Zero(d);
     set.ForEachRun([&](std::span<const graph::Node> run) HWY_ATTR {
       if (run.empty()) return;
       size_t i = 0;
       for (; i + 4 <= run.size(); i += 4) {
-        sum = hn::Add(sum, hn::Add(hn::Add(load(places[run[i]]), load(places[run[i + 1]])),
-                                   hn::Add(load(places[run[i + 2]]), load(places[run[i + 3]]))));
+        sum = hn::Add(sum, hn::Add(hn::Add(load(indexes[run[i]]), load(indexes[run[i + 1]])),
+                                   hn::Add(load(indexes[run[i + 2]]), load(indexes[run[i + 3]]))));
       }
       // A branch on where each list ends would cost more than loading zeros.
 #pragma GCC unroll 3
       for (size_t step = 0; step < 3; ++step, ++i) {
         const size_t inside = -size_t{i < run.size()};
-        sum = hn::Add(sum, load(places[run[i & inside]] & inside));
+        sum = hn::Add(sum, load(indexes[run[i & inside]] & inside));
       }
     });
     hn::StoreU(sum, d, &row[lane]);
@@ -154,25 +156,27 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mutuals::rank::learned {
 
-HWY_EXPORT(ApplyLaws);
-HWY_EXPORT(ChooseByGrade);
+HWY_EXPORT(ComputeSignals);
+HWY_EXPORT(ChooseHighest);
 HWY_EXPORT(SumSignals);
 HWY_EXPORT(ProbeSignals);
 HWY_EXPORT(TakeLogarithms);
 HWY_EXPORT(Predict);
 HWY_EXPORT(CountGreater);
 
-void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals) {
-  HWY_DYNAMIC_DISPATCH(ApplyLaws)(laws, standings, signals);
+void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats> stats,
+                    Signals* signals) {
+  HWY_DYNAMIC_DISPATCH(ComputeSignals)(exponents, stats, signals);
 }
 
-int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count) {
-  return HWY_DYNAMIC_DISPATCH(ChooseByGrade)(grades, limit, chosen, count);
+int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen,
+                      size_t& count) {
+  return HWY_DYNAMIC_DISPATCH(ChooseHighest)(priorities, limit, chosen, count);
 }
 
-void SumSignals(const graph::NodeSet& set, const uint16_t* places, const Signals* signals,
+void SumSignals(const graph::NodeSet& set, const uint16_t* indexes, const Signals* signals,
                 Counts& row) {
-  HWY_DYNAMIC_DISPATCH(SumSignals)(set, places, signals, row);
+  HWY_DYNAMIC_DISPATCH(SumSignals)(set, indexes, signals, row);
 }
 
 void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,

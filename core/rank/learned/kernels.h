@@ -11,7 +11,7 @@
 #include <span>
 
 #include "core/graph/node_set.h"
-#include "core/rank/learned/model.h"
+#include "core/rank/model.h"
 
 namespace mutuals::rank::learned {
 
@@ -32,38 +32,39 @@ inline constexpr size_t kSignalCount = 16;
 // What a node passes on to the candidates that it links to. One vector add sums them all.
 struct alignas(64) Signals : std::array<int32_t, kSignalCount> {};
 
-// How a node stands to the viewer.
-struct Standing {
+// The three numbers that a node's signals are made of.
+struct NodeStats {
   RoughLog share;
   RoughLog mutuals;
   RoughLog degree;
 };
 
-// Signal i is the number whose float has the bits base[i] + share[i] * Standing::share + ...
-struct PowerLaws {
+// Signal i is the number whose float has the bits base[i] + share[i] * NodeStats::share + ...
+struct SignalExponents {
   Signals base;
   Signals share;
   Signals mutuals;
   Signals degree;
 };
 
-void ApplyLaws(const PowerLaws& laws, std::span<const Standing> standings, Signals* signals);
+void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats> stats,
+                    Signals* signals);
 
-// ChooseByGrade and CountGreater need room for this many more items after their arrays.
+// ChooseHighest and CountGreater need room for this many more items after their arrays.
 inline constexpr size_t kBlock = 32;
-// Above every grade.
-inline constexpr int kGradeLimit = 1 << 10;
+// Above every priority.
+inline constexpr int kPriorityLimit = 1 << 10;
 
-// Returns the lowest cut, from zero up, that at most `limit` of `grades` are above. Writes their
-// indexes to `chosen` and their number to `count`.
-int16_t ChooseByGrade(std::span<int16_t> grades, size_t limit, uint16_t* chosen, size_t& count);
+// Returns the lowest cut, from zero up, that at most `limit` of `priorities` are above. Writes
+// their indexes to `chosen` and their number to `count`.
+int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen, size_t& count);
 
 // The sums of a candidate's signals, then its other features. None is negative.
 using Counts = std::array<int32_t, kFeatureCount>;
 
-// Writes the sum of `signals[places[member]]` over `set` to the start of `row`. `signals[0]` is
+// Writes the sum of `signals[indexes[member]]` over `set` to the start of `row`. `signals[0]` is
 // zero.
-void SumSignals(const graph::NodeSet& set, const uint16_t* places, const Signals* signals,
+void SumSignals(const graph::NodeSet& set, const uint16_t* indexes, const Signals* signals,
                 Counts& row);
 
 // Likewise the sum of `signals[i]` where `set` has `nodes[i]`.

@@ -2,121 +2,125 @@
 
 #include <array>
 
-#include "core/rank/learned/reach.h"
+#include "core/rank/learned/neighborhood.h"
 #include "core/rank/learned/signals.h"
 
 namespace mutuals::rank::learned {
 namespace {
 
 constexpr size_t kRowsAhead = 32;
-// Looking up a row and applying the laws; taking logarithms and running the network.
-constexpr uint64_t kPlaceWork = 8;
+// Looking up a row and computing its signals; taking logarithms and running the network.
+constexpr uint64_t kNodeWork = 8;
 constexpr uint64_t kCandidateWork = 4 * kLookupWork;
 
 // The logarithm of share * degree^(1/2) * mutuals^(1/4), in sixteenths of an octave from one up.
 // These exponents gave the best recall over nine public graphs.
-int16_t GradeOf(const Standing& standing) {
-  const uint32_t log = standing.share + (standing.degree >> 1) + (standing.mutuals >> 2);
+int16_t PriorityOf(const NodeStats& node_stats) {
+  const uint32_t log = node_stats.share + (node_stats.degree >> 1) + (node_stats.mutuals >> 2);
   return static_cast<int16_t>(log / (kOctave / 16) + 1);
 }
 
-// About 6 MB of address space, of which a thread touches what its largest query needed.
+// About 6 MB of address space, of which a Scratch touches what its largest query needed.
 struct Workspace {
-  Reach::Memory reach;
-  // By place.
-  std::array<Standing, Reach::kMaxPlaces> standings;
-  std::array<Signals, Reach::kMaxPlaces> signals;
+  Neighborhood::Memory neighborhood;
+  // By index.
+  std::array<NodeStats, Neighborhood::kMaxNodes> stats;
+  std::array<Signals, Neighborhood::kMaxNodes> signals;
   // Zero for a node that cannot be suggested.
-  std::array<int16_t, Reach::kMaxPlaces + kBlock> grades;
-  // The strangers that may not be walked through.
-  std::array<Reach::Place, Reach::kMaxPlaces> silenced;
+  std::array<int16_t, Neighborhood::kMaxNodes + kBlock> priorities;
+  // The second-hop nodes that may not be walked through.
+  std::array<Neighborhood::Index, Neighborhood::kMaxNodes> unusable;
   // By member of the pool.
-  std::array<Reach::Place, kPoolSize> members;
+  std::array<Neighborhood::Index, kPoolSize> members;
   std::array<graph::NodeSet, kPoolSize> followers;
   std::array<Suggestion, kPoolSize> candidates;
   std::array<Counts, kPoolSize> counts;
   std::array<Features, kPoolSize> features;
 };
 
-Workspace& ThreadWorkspace() {
-  thread_local graph::ReservedArray<Workspace> zeroed(1, graph::Occupancy::kSparse);
-  zeroed.GrowTo(1);
-  return zeroed[0];
-}
-
-class Describer {
+class PoolBuilder {
  public:
-  Describer(const Search& search, Workspace& space)
-      : search_(search), view_(search.view), space_(space), reach_(search, space.reach) {}
+  PoolBuilder(const Search& search, Workspace& space)
+      : search_(search),
+        view_(search.view),
+        space_(space),
+        neighborhood_(search, space.neighborhood) {}
 
   Pool Run() {
-    search_.meter.Spend(reach_.end() * kPlaceWork);
-    SignalFromFriends();
-    const size_t silenced = SignalFromStrangers();
+    search_.meter.Spend(neighborhood_.end() * kNodeWork);
+    ComputeFirstHopSignals();
+    const size_t unusable = ComputeSecondHopSignals();
 
-    const size_t first = reach_.first_stranger();
+    const size_t first = neighborhood_.second_hop_begin();
     size_t size = 0;
-    const int16_t cut = ChooseByGrade(std::span(space_.grades).subspan(first, reach_.end() - first),
-                                      kPoolSize, space_.members.data(), size);
+    const int16_t cut =
+        ChooseHighest(std::span(space_.priorities).subspan(first, neighborhood_.end() - first),
+                      kPoolSize, space_.members.data(), size);
     const auto members = std::span(space_.members).first(size);
-    for (Reach::Place& place : members) space_.signals[place += first][kPoolSignal] = 1;
-    for (size_t i = 0; i < silenced; ++i) space_.signals[space_.silenced[i]] = {};
+    for (Neighborhood::Index& index : members) space_.signals[index += first][kPoolSignal] = 1;
+    for (size_t i = 0; i < unusable; ++i) space_.signals[space_.unusable[i]] = {};
 
     size = CountFeatures(ListCandidates(members));
     TakeLogarithms(std::span(space_.counts).first(size), space_.features.data());
     return {std::span(space_.candidates).first(size), std::span(space_.features).first(size),
-            cut == 0 && reach_.paths() == search_.paths};
+            cut == 0 && neighborhood_.paths() == search_.paths};
   }
 
  private:
-  void Apply(const LawTable& table, size_t begin, size_t end) {
-    ApplyLaws(table.For(RoughLogOf(search_.following), RoughLogOf(reach_.paths() + 1)),
-              std::span(space_.standings).subspan(begin, end - begin), &space_.signals[begin]);
+  void Apply(const SignalTable& table, size_t begin, size_t end) {
+    ComputeSignals(table.For(RoughLogOf(search_.following), RoughLogOf(neighborhood_.paths() + 1)),
+                   std::span(space_.stats).subspan(begin, end - begin), &space_.signals[begin]);
   }
 
-  void SignalFromFriends() {
-    for (size_t place = Reach::kFirstVia; const Via& via : search_.vias) {
-      const Reach::Arrivals arrivals = space_.reach.arrivals[place];
-      paths_among_friends_ += arrivals.count();
-      space_.standings[place++] = {RoughLogOf(arrivals.share() + 1),
-                                   RoughLogOf(arrivals.count() + 1), RoughLogOf(via.degree)};
+  void ComputeFirstHopSignals() {
+    for (size_t index = Neighborhood::kFirstVia; const Via& via : search_.vias) {
+      const Neighborhood::PathSums path_sums = space_.neighborhood.path_sums[index];
+      paths_among_friends_ += path_sums.count();
+      space_.stats[index++] = {RoughLogOf(path_sums.share() + 1), RoughLogOf(path_sums.count() + 1),
+                               RoughLogOf(via.degree)};
     }
-    Apply(kFriendTable, Reach::kFirstVia, reach_.first_stranger());
+    Apply(kFirstHopTable, Neighborhood::kFirstVia, neighborhood_.second_hop_begin());
   }
 
-  // Also grades them, while their rows are at hand. Returns how many are to be silenced.
-  size_t SignalFromStrangers() {
+  // Also gives them priorities, while their rows are at hand. Returns how many are unusable.
+  size_t ComputeSecondHopSignals() {
     const graph::View& view = view_;
     Workspace& space = space_;
-    const MutualRule rule(view, *search_.query.viewer);
+    const Eligibility& eligibility = search_.eligibility;
+    const MutualRule rule = eligibility.mutual_rule();
     const bool follows = view.kind() == graph::Kind::kFollows;
-    const size_t end = reach_.end();
-    size_t silenced = 0;
-    for (size_t place = reach_.first_stranger(); place < end; ++place) {
-      if (place + kRowsAhead < end) view.PrefetchIn(space.reach.nodes[place + kRowsAhead]);
-      const Node node = space.reach.nodes[place];
+    const size_t end = neighborhood_.end();
+    size_t unusable = 0;
+    for (size_t index = neighborhood_.second_hop_begin(); index < end; ++index) {
+      if (index + kRowsAhead < end) view.PrefetchIn(space.neighborhood.nodes[index + kRowsAhead]);
+      const Node node = space.neighborhood.nodes[index];
       const graph::NodeSet in = view.In(node);
-      const Reach::Arrivals arrivals = space.reach.arrivals[place];
-      const Standing standing = {RoughLogOf(arrivals.share() + 1), RoughLogOf(arrivals.count()),
-                                 RoughLogOf(follows ? view.Degree(node) : in.size())};
-      space.standings[place] = standing;
-      space.grades[place] = graph::VisibilityOf(in).suggestible ? GradeOf(standing) : 0;
+      const Neighborhood::PathSums path_sums = space.neighborhood.path_sums[index];
+      const NodeStats node_stats = {RoughLogOf(path_sums.share() + 1),
+                                    RoughLogOf(path_sums.count()),
+                                    RoughLogOf(follows ? view.Degree(node) : in.size())};
+      space.stats[index] = node_stats;
+      space.priorities[index] =
+          eligibility.Check(node, in, kRowReasons) == 0 ? PriorityOf(node_stats) : 0;
       if (!rule.Allows(node, in)) [[unlikely]] {
-        space.silenced[silenced++] = place;
+        space.unusable[unusable++] = index;
       }
     }
-    Apply(kStrangerTable, reach_.first_stranger(), end);
-    return silenced;
+    Apply(kSecondHopTable, neighborhood_.second_hop_begin(), end);
+    return unusable;
   }
 
-  // Lists the members that the query does not exclude, and returns their number.
-  size_t ListCandidates(std::span<const Reach::Place> members) {
-    search_.exclusions.ForEach([&](Node node) { space_.grades[reach_.places()[node]] = 0; });
+  // Lists the members that are eligible, and returns their number.
+  size_t ListCandidates(std::span<const Neighborhood::Index> members) {
+    const Eligibility& eligibility = search_.eligibility;
+    eligibility.ForEachListed(
+        [&](Node node) { space_.priorities[neighborhood_.indexes()[node]] = 0; });
     size_t size = 0;
-    for (const Reach::Place place : members) {
-      if (space_.grades[place] == 0) continue;
-      const Node node = space_.reach.nodes[place];
+    for (const Neighborhood::Index index : members) {
+      if (space_.priorities[index] == 0) continue;
+      const Node node = space_.neighborhood.nodes[index];
       const graph::NodeSet followers = view_.In(node);
+      if (eligibility.Check(node, followers, eligibility.unlisted_reasons()) != 0) continue;
       followers.Prefetch();
       space_.followers[size] = followers;
       space_.candidates[size++] = {0, followers.size(), node, 0};
@@ -126,10 +130,11 @@ class Describer {
 
   // From whichever side is shorter.
   void SumOver(const graph::NodeSet& followers, Counts& row) const {
-    const bool probes = reach_.end() < followers.size() && followers.bitmap();
-    search_.meter.Spend(kCandidateWork + (probes ? reach_.end() : followers.size()));
-    if (!probes) return SumSignals(followers, reach_.places(), space_.signals.data(), row);
-    ProbeSignals(followers.bitmap(), std::span(space_.reach.nodes).first(reach_.end()),
+    const bool probes = neighborhood_.end() < followers.size() && followers.bitmap();
+    search_.meter.Spend(kCandidateWork + (probes ? neighborhood_.end() : followers.size()));
+    if (!probes) return SumSignals(followers, neighborhood_.indexes(), space_.signals.data(), row);
+    ProbeSignals(followers.bitmap(),
+                 std::span(space_.neighborhood.nodes).first(neighborhood_.end()),
                  space_.signals.data(), row);
   }
 
@@ -150,8 +155,8 @@ class Describer {
       *sizes++ = out.size();
       *sizes++ = follows && out.Contains(*search_.query.viewer);
       *sizes++ = search_.following;
-      *sizes++ = reach_.paths();
-      *sizes++ = reach_.end();
+      *sizes++ = neighborhood_.paths();
+      *sizes++ = neighborhood_.end();
       *sizes++ = paths_among_friends_;
       if (candidate.mutual_count >= search_.min_mutuals) ++kept;
     }
@@ -161,17 +166,17 @@ class Describer {
   const Search& search_;
   const graph::View& view_;
   Workspace& space_;
-  const Reach reach_;
+  const Neighborhood neighborhood_;
   uint32_t paths_among_friends_ = 0;
 };
 
 }  // namespace
 
-Pool DescribePool(const Search& search) {
-  if (search.vias.empty() || !Reach::Suits(search)) {
+Pool BuildPool(const Search& search) {
+  if (search.vias.empty() || !Neighborhood::Suits(search)) {
     return {.complete = search.vias.empty()};
   }
-  return Describer(search, ThreadWorkspace()).Run();
+  return PoolBuilder(search, search.scratch.Workspace<Workspace>()).Run();
 }
 
 }  // namespace mutuals::rank::learned

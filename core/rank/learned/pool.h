@@ -2,8 +2,9 @@
 //
 // The pool is the best hundred or so by resource allocation, tilted toward the well connected.
 // Candidates that nearly tie go in or stay out together, so no id or node number has a say. A
-// viewer's dismissals and excluded ids are struck from the pool once it is described, so they
-// change no other candidate's features. A viewer whom the walk does not suit (reach.h) has no pool.
+// viewer's dismissals and excluded ids are struck from the pool once it is built, so they
+// change no other candidate's features. A viewer whom the walk does not suit (neighborhood.h) has
+// no pool.
 //
 // The features are the sums of signals.h over the candidate's followers, and a few sizes. Only a
 // node that may be the viewer's mutual is walked through, at either step.
@@ -11,14 +12,14 @@
 
 #include <span>
 
-#include "core/rank/learned/model.h"
-#include "core/rank/search.h"
+#include "core/rank/model.h"
+#include "core/rank/search/search.h"
 
 namespace mutuals::rank::learned {
 
 inline constexpr size_t kPoolSize = 100;
 
-// Both last until this thread next describes a pool.
+// Both last until the scratch memory is next used.
 struct Pool {
   // In no particular order, and not yet scored.
   std::span<const Suggestion> candidates;
@@ -28,6 +29,6 @@ struct Pool {
 };
 
 // Throws Interrupted if the search's meter says stop.
-Pool DescribePool(const Search& search);
+Pool BuildPool(const Search& search);
 
 }  // namespace mutuals::rank::learned

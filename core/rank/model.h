@@ -8,7 +8,8 @@
 
 #include "core/rank/scorer.h"
 
-namespace mutuals::rank::learned {
+namespace mutuals::rank {
+namespace learned {
 
 // Weights mean nothing beside other features than they were fitted to. Raise this with any change
 // to what a feature means, to the pool or to the shape of the network.
@@ -17,7 +18,7 @@ inline constexpr uint32_t kFeatureSet = 1;
 inline constexpr size_t kFeatureCount = 24;
 inline constexpr size_t kHiddenUnits = 16;
 
-// Base-two logarithms, from 0 to 31. pool.h says of what.
+// Base-two logarithms, from 0 to 31. learned/pool.h says of what.
 using Features = std::array<float, kFeatureCount>;
 
 // The output is the sum over h of output[h] * max(0, bias[h] + the sum over f of input[f][h] *
@@ -35,7 +36,9 @@ struct Weights {
   Layer output;
 };
 
-// Fitted weights, or the formula that they did not beat.
-using Model = std::variant<Weights, Scorer>;
+}  // namespace learned
 
-}  // namespace mutuals::rank::learned
+// Fitted weights, or the formula that they did not beat.
+using Model = std::variant<learned::Weights, Scorer>;
+
+}  // namespace mutuals::rank

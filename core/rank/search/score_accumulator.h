@@ -13,22 +13,22 @@
 #include <limits>
 #include <span>
 
-#include "core/rank/kernels.h"
-#include "core/rank/search.h"
+#include "core/rank/search/kernels.h"
+#include "core/rank/search/search.h"
 
 namespace mutuals::rank {
 
 template <typename Counter>
-class Tally {
+class ScoreAccumulator {
  public:
-  explicit Tally(const Search& search)
+  explicit ScoreAccumulator(const Search& search)
       : search_(search),
         counters_(search.scratch.Counters<Counter>(search.view.node_limit())),
         size_((search.view.node_limit() + kCounterBlock - 1) / kCounterBlock * kCounterBlock) {}
-  Tally(const Tally&) = delete;
-  Tally& operator=(const Tally&) = delete;
+  ScoreAccumulator(const ScoreAccumulator&) = delete;
+  ScoreAccumulator& operator=(const ScoreAccumulator&) = delete;
 
-  ~Tally() {
+  ~ScoreAccumulator() {
     if (added_ == 0) return;
     if (ShouldSweep()) {
       std::fill_n(counters_, size_, 0);
@@ -45,7 +45,8 @@ class Tally {
   // What adding `via` costs. A bitmap takes one instruction for each cache line of counters.
   uint64_t WorkToAdd(const Via& via) const { return AddsBitmap(via) ? lines() : via.out.size(); }
 
-  // Counts the paths through the first `count` vias, then takes out the listed exclusions.
+  // Counts the paths through the first `count` vias, then strikes out the nodes that Eligibility
+  // lists.
   void AddUpTo(size_t count) {
     const auto vias = search_.vias.first(count).subspan(added_);
     uint64_t work = 0;
@@ -64,12 +65,12 @@ class Tally {
       AddList(vias[i]);
     }
     AddBitmaps(search_.vias.first(count).subspan(std::exchange(added_, count)));
-    search_.meter.Spend(search_.exclusions.listed_size());
-    search_.exclusions.ForEachListed([this](Node node) { counters_[node] = 0; });
+    search_.meter.Spend(search_.eligibility.listed_count());
+    search_.eligibility.ForEachListed([this](Node node) { counters_[node] = 0; });
   }
 
-  // Empties the tally. Passes each node whose counter reaches `cutoff` to `consume`, in batches;
-  // that returns the cutoff from then on. Cutoffs are at least 1.
+  // Empties the accumulator. Passes each node whose counter reaches `cutoff` to `consume`, in
+  // batches; that returns the cutoff from then on. Cutoffs are at least 1.
   template <typename Consume>
   void Drain(uint64_t cutoff, Consume&& consume) {
     if (ShouldSweep()) {
@@ -134,13 +135,13 @@ class Tally {
       via.out.ForEachRun([&](std::span<const Node> run) {
         search_.meter.Spend(run.size());
         Counter* const counters = counters_;
-        const uint64_t bar = cutoff;
+        const uint64_t threshold = cutoff;
         Hit* next = hits.data() + count;
 #pragma GCC unroll 2
         for (const Node node : run) {
           const Counter counter = std::exchange(counters[node], 0);
           *next = {node, counter};
-          next += counter >= bar;
+          next += counter >= threshold;
         }
         count = next - hits.data();
         if (count >= kBatch) cutoff = consume(std::span(hits.data(), std::exchange(count, 0)));

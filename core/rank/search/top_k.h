@@ -13,8 +13,7 @@ namespace mutuals::rank {
 struct RanksBefore {
   bool operator()(const Suggestion& a, const Suggestion& b) const {
     if (a.score != b.score) return a.score > b.score;
-    if (a.followers != b.followers) return a.followers > b.followers;
-    return view->Id(a.node) < view->Id(b.node);
+    return graph::WinsTie(a, b, [&] { return view->Id(a.node) < view->Id(b.node); });
   }
 
   const graph::View* view;

@@ -1,4 +1,4 @@
-// The k-th highest of the keys seen so far, which is the bar that later candidates must meet.
+// The k-th highest of the keys seen so far, which is the threshold that later candidates must meet.
 //
 // It keeps no nodes and compares no ids. That lets a short page do without branches, whose
 // mispredictions would cost a small query more than counting its paths does.

@@ -4,10 +4,10 @@
 #include <span>
 
 #include "core/graph/view.h"
+#include "core/rank/eligibility.h"
 #include "core/rank/meter.h"
-#include "core/rank/privacy.h"
 #include "core/rank/query.h"
-#include "core/rank/scratch.h"
+#include "core/rank/search/buffers.h"
 
 namespace mutuals::rank {
 
@@ -20,9 +20,9 @@ struct Search {
 
   const graph::View& view;
   const Query& query;
-  Scratch& scratch;
+  Scratch::Buffers& scratch;
   Meter& meter;
-  const Exclusions exclusions;
+  const Eligibility eligibility;
   // |out(x)|
   const uint32_t following;
   // At least 1.

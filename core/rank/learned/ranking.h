@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "core/graph/view.h"
-#include "core/rank/learned/model.h"
 #include "core/rank/meter.h"
+#include "core/rank/model.h"
 #include "core/rank/query.h"
 #include "core/rank/scratch.h"
 
 namespace mutuals::rank::learned {
 
-// As rank::Suggest, whatever the query's scorer.
-std::vector<Suggestion> Suggest(const Model& model, const graph::View& view, const Query& query,
-                                Scratch& scratch, Meter& meter);
+// The best two-hop candidates, in order. The query has a viewer, and its limit is not zero.
+std::vector<Suggestion> Rank(const Weights& weights, const graph::View& view, const Query& query,
+                             Scratch& scratch, Meter& meter);
 
 // The score of `other` on a page that is long enough. Where there is no mutual it is zero, or what
 // the model's formula gives.

@@ -1,11 +1,11 @@
-// How a scorer maps onto counters. A gauge gives each via its units, and describes nodes by keys:
+// How a scorer maps onto counters. A bound gives each via its units, and describes nodes by keys:
 // whole numbers that rank as the nodes do, as far as can be told without their ids.
 //
 //   Floor(node)           A key that the node is sure to reach, or zero if it may have fewer than
 //                         `min_mutuals`.
 //   MayReach(node, key)   False only if the node ranks after every node whose floor is `key`.
 //   Needed(key)           No node whose counter is below this may reach `key`.
-//   Read(node)            Its true score, if the gauge can tell.
+//   Read(node)            Its true score, if the bound can tell.
 //
 // Each answer errs on the side of keeping a node, which is what keeps every search exact.
 #pragma once
@@ -14,7 +14,7 @@
 #include <array>
 #include <bit>
 
-#include "core/rank/search.h"
+#include "core/rank/search/search.h"
 
 namespace mutuals::rank {
 
@@ -24,20 +24,20 @@ inline constexpr double kJustUnder = 1 - 1e-10;
 
 // For the scorers that depend only on how many mutuals there are: each via adds one.
 template <Scorer kScorer>
-class CountGauge {
+class CountBound {
  public:
   using Key = uint64_t;
 
-  explicit CountGauge(const Search& search)
+  explicit CountBound(const Search& search)
       : following_(search.following), min_mutuals_(search.min_mutuals) {}
 
-  Key Floor(const Survivor& each) const {
+  Key Floor(const Candidate& each) const {
     // Positive doubles are in the order of their bits.
     if (kScorer == Scorer::kJaccard) return std::bit_cast<Key>(Score(each));
     return (kScorer == Scorer::kCommonNeighbors ? Key{each.counter} << 32 : 0) | each.followers;
   }
 
-  bool MayReach(const Survivor& each, Key key) const {
+  bool MayReach(const Candidate& each, Key key) const {
     if (kScorer != Scorer::kJaccard) return Floor(each) >= key;
     // Multiplying spares a division for every node two hops away.
     const double score = std::bit_cast<double>(key) * kJustUnder;
@@ -51,12 +51,12 @@ class CountGauge {
     return std::max<int64_t>(min_mutuals_, static_cast<int64_t>(mutuals * kJustUnder) + 1);
   }
 
-  Suggestion Read(const Survivor& each) const {
+  Suggestion Read(const Candidate& each) const {
     return {Score(each), each.followers, each.node, each.counter};
   }
 
  private:
-  double Score(const Survivor& each) const {
+  double Score(const Candidate& each) const {
     if (kScorer == Scorer::kCommonNeighbors) return each.counter;
     if (kScorer == Scorer::kJaccard) return Jaccard(each.counter, following_, each.followers);
     return PreferentialAttachment(following_, each.followers);
@@ -68,13 +68,13 @@ class CountGauge {
 
 // For the sums: each via adds its weight, scaled to fit and rounded up. So a counter overstates its
 // score by less than one unit for each mutual, and the leaders must be scored again (rescore.h).
-class RoundedGauge {
+class RoundedSumBound {
  public:
   using Key = uint64_t;
 
   // Fills Scratch::weights, with via i at i + 1 and a zero first. `capacity`, the most that a
   // counter may reach, is more than the number of vias.
-  RoundedGauge(const Search& search, uint64_t capacity) : via_count_(search.vias.size()) {
+  RoundedSumBound(const Search& search, uint64_t capacity) : via_count_(search.vias.size()) {
     std::vector<Weight>& weights = search.scratch.weights;
     weights.resize(search.vias.size() + 1);
     WeightSum total;
@@ -96,13 +96,13 @@ class RoundedGauge {
     per_fewest_ = (uint64_t{1} << 32) / fewest + 1;
   }
 
-  Key Floor(const Survivor& each) const {
+  Key Floor(const Candidate& each) const {
     const uint64_t most_mutuals = std::min(via_count_, each.counter * per_fewest_ >> 32);
     // One more unit covers any rounding in the doubles.
     const bool sure = each.counter >= surely_enough_ && each.counter > most_mutuals;
     return sure ? each.counter - most_mutuals - 1 : 0;
   }
-  static bool MayReach(const Survivor& each, Key key) { return each.counter >= key; }
+  static bool MayReach(const Candidate& each, Key key) { return each.counter >= key; }
   uint64_t Needed(Key key) const { return std::max(maybe_enough_, key); }
 
   // No node whose counter is below this can reach `score`.
@@ -124,7 +124,7 @@ class RoundedGauge {
 // For the sums, when vias are few. Each also sets a bit of its own at the bottom of the counter,
 // which then names the mutuals and so gives the exact score. Such viewers are the ones whose pages
 // end in thousands of ties, which would be slow to score again one by one.
-class TaggedGauge {
+class TaggedSumBound {
  public:
   // The bits of the score, then the followers.
   using Key = __uint128_t;
@@ -132,7 +132,7 @@ class TaggedGauge {
   // Half of a 16-bit counter.
   static constexpr size_t kMaxVias = 8;
 
-  explicit TaggedGauge(const Search& search)
+  explicit TaggedSumBound(const Search& search)
       : tag_bits_(search.vias.size()), rounded_(search, 0xFFFF >> tag_bits_) {
     std::array<WeightSum, 1 << kMaxVias> sums;
     known_[0] = {};
@@ -146,11 +146,11 @@ class TaggedGauge {
     }
   }
 
-  Key Floor(const Survivor& each) const {
+  Key Floor(const Candidate& each) const {
     const auto score = std::bit_cast<uint64_t>(KnownOf(each).score);
     return score == 0 ? 0 : Key{score} << 64 | each.followers;
   }
-  bool MayReach(const Survivor& each, Key key) const {
+  bool MayReach(const Candidate& each, Key key) const {
     return Floor(each) >= std::max<Key>(key, 1);
   }
 
@@ -159,7 +159,7 @@ class TaggedGauge {
            << tag_bits_;
   }
 
-  Suggestion Read(const Survivor& each) const {
+  Suggestion Read(const Candidate& each) const {
     return {KnownOf(each).score, each.followers, each.node, KnownOf(each).mutual_count};
   }
 
@@ -170,12 +170,12 @@ class TaggedGauge {
     uint32_t mutual_count;
   };
 
-  const Known& KnownOf(const Survivor& each) const {
+  const Known& KnownOf(const Candidate& each) const {
     return known_[each.counter & ((1U << tag_bits_) - 1)];
   }
 
   size_t tag_bits_;
-  RoundedGauge rounded_;
+  RoundedSumBound rounded_;
   // By tags.
   std::array<Known, 1 << kMaxVias> known_;
 };

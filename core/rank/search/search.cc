@@ -1,4 +1,4 @@
-#include "core/rank/search.h"
+#include "core/rank/search/search.h"
 
 #include <algorithm>
 
@@ -16,14 +16,14 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
                Meter& work_meter)
     : view(graph_view),
       query(request),
-      scratch(memory),
+      scratch(memory.buffers()),
       meter(work_meter),
-      exclusions(view, query),
+      eligibility(view, query),
       following(view.Out(*query.viewer).size()),
       min_mutuals(std::max(query.min_mutuals, 1U)) {
   meter.Expect(following * kLookupWork);
   size_t plain_count = 0;
-  const MutualRule rule(view, *query.viewer);
+  const MutualRule rule = eligibility.mutual_rule();
   const graph::View::Rows rows = view.outgoing_rows();
   const bool follows = view.kind() == graph::Kind::kFollows;
   view.Out(*query.viewer).ForEachRun([&](std::span<const Node> run) {

@@ -5,7 +5,7 @@
 // counters, where each via has its position plus one for as long as the index lives.
 #pragma once
 
-#include "core/rank/search.h"
+#include "core/rank/search/search.h"
 
 namespace mutuals::rank {
 
@@ -14,14 +14,14 @@ template <typename Counter>
 class ViaIndex {
  public:
   explicit ViaIndex(const Search& search)
-      : search_(search), places_(search.scratch.Counters<Counter>(search.view.node_limit())) {
-    Counter place = 0;
-    for (const Via& via : search.vias) places_[via.node] = ++place;
+      : search_(search), indexes_(search.scratch.Counters<Counter>(search.view.node_limit())) {
+    Counter index = 0;
+    for (const Via& via : search.vias) indexes_[via.node] = ++index;
   }
   ViaIndex(const ViaIndex&) = delete;
   ViaIndex& operator=(const ViaIndex&) = delete;
   ~ViaIndex() {
-    for (const Via& via : search_.vias) places_[via.node] = 0;
+    for (const Via& via : search_.vias) indexes_[via.node] = 0;
   }
 
   static uint64_t WorkFor(const Search& search, const graph::NodeSet& followers) {
@@ -35,10 +35,10 @@ class ViaIndex {
     search_.meter.Spend(WorkFor(search_, followers));
     if (Probes(search_, followers)) {
       const graph::Bitmap members = followers.bitmap();
-      size_t place = 0;
-      for (const Via& via : search_.vias) visit(++place * members.Contains(via.node));
+      size_t index = 0;
+      for (const Via& via : search_.vias) visit(++index * members.Contains(via.node));
     } else {
-      followers.ForEach([&](Node node) { visit(places_[node]); });
+      followers.ForEach([&](Node node) { visit(indexes_[node]); });
     }
   }
 
@@ -48,7 +48,7 @@ class ViaIndex {
   }
 
   const Search& search_;
-  Counter* const places_;
+  Counter* const indexes_;
 };
 
 }  // namespace mutuals::rank

@@ -1,4 +1,4 @@
-#include "core/evaluate/network.h"
+#include "core/evaluate/edge_list.h"
 
 #include <algorithm>
 #include <numeric>
@@ -29,15 +29,15 @@ std::vector<Edge> CopyPairs(const graph::View& view, Relation relation,
 }
 
 void Require(bool loaded) {
-  if (!loaded) throw std::logic_error("a network breaks its invariants");
+  if (!loaded) throw std::logic_error("an edge list breaks its invariants");
 }
 
 // A counting sort by owner. The pairs are in order, so each list comes out in order too.
-void LoadLists(const Network& network, Relation relation, Direction direction,
+void LoadLists(const EdgeList& list, Relation relation, Direction direction,
                std::span<const Role> roles, graph::Loader& loader) {
-  const std::vector<Edge>& pairs = relation == Relation::kEdge ? network.edges : network.blocks;
+  const std::vector<Edge>& pairs = relation == Relation::kEdge ? list.edges : list.blocks;
   const bool outgoing = direction == Direction::kOutgoing;
-  const bool incoming = !outgoing || graph::IsSymmetric(network.kind, relation);
+  const bool incoming = !outgoing || graph::IsSymmetric(list.kind, relation);
   const auto for_each = [&](auto visit) {
     for (size_t i = 0; i < pairs.size(); ++i) {
       if (relation == Relation::kEdge && roles[i] != Role::kVisible) continue;
@@ -45,43 +45,43 @@ void LoadLists(const Network& network, Relation relation, Direction direction,
       if (incoming) visit(pairs[i].target, pairs[i].source);
     }
   };
-  std::vector<size_t> cursors(network.ids.size() + 1);
+  std::vector<size_t> cursors(list.ids.size() + 1);
   for_each([&](Node owner, Node /*member*/) { ++cursors[owner + 1]; });
   std::partial_sum(cursors.begin(), cursors.end(), cursors.begin());
   std::vector<Node> members(cursors.back());
   for_each([&](Node owner, Node member) { members[cursors[owner]++] = member; });
 
   size_t start = 0;
-  for (Node owner = 0; owner < network.ids.size(); start = cursors[owner++]) {
-    const auto list = std::span(members).subspan(start, cursors[owner] - start);
-    if (!list.empty()) Require(loader.SetList(relation, direction, owner, list));
+  for (Node owner = 0; owner < list.ids.size(); start = cursors[owner++]) {
+    const auto members = std::span(members).subspan(start, cursors[owner] - start);
+    if (!members.empty()) Require(loader.SetList(relation, direction, owner, members));
   }
 }
 
 }  // namespace
 
-Network Network::CopyOf(const graph::View& view) {
-  Network network = {view.kind()};
+EdgeList EdgeList::CopyOf(const graph::View& view) {
+  EdgeList list = {view.kind()};
   std::vector<Node> numbers(view.node_limit());
   for (Node node = 0; node < view.node_limit(); ++node) {
     if (!view.InUse(node)) continue;
-    numbers[node] = network.ids.size();
-    network.ids.emplace_back(view.Id(node));
-    network.visibility.push_back(graph::VisibilityOf(view.In(node)));
+    numbers[node] = list.ids.size();
+    list.ids.emplace_back(view.Id(node));
+    list.visibility.push_back(graph::VisibilityOf(view.In(node)));
   }
-  network.edges = CopyPairs(view, Relation::kEdge, numbers);
-  network.blocks = CopyPairs(view, Relation::kBlock, numbers);
-  return network;
+  list.edges = CopyPairs(view, Relation::kEdge, numbers);
+  list.blocks = CopyPairs(view, Relation::kBlock, numbers);
+  return list;
 }
 
-Edge Network::Normalized(Edge pair) const {
+Edge EdgeList::Normalized(Edge pair) const {
   const bool turn = kind == graph::Kind::kFriends && pair.target < pair.source;
   return turn ? Edge{pair.target, pair.source} : pair;
 }
 
-bool Network::Has(Edge pair) const { return std::ranges::binary_search(edges, Normalized(pair)); }
+bool EdgeList::Has(Edge pair) const { return std::ranges::binary_search(edges, Normalized(pair)); }
 
-std::unique_ptr<graph::Graph> Network::Build(std::span<const Role> roles) const {
+std::unique_ptr<graph::Graph> EdgeList::Build(std::span<const Role> roles) const {
   graph::Loader loader(kind, ids.size());
   for (Node node = 0; node < ids.size(); ++node) {
     Require(loader.AddNode(node, ids[node], visibility[node]));

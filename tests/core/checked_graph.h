@@ -10,8 +10,8 @@
 
 namespace mutuals::test {
 
-struct Twins {
-  explicit Twins(graph::Kind kind) : graph(kind), model(kind), view(graph.Publish()) {}
+struct CheckedGraph {
+  explicit CheckedGraph(graph::Kind kind) : graph(kind), model(kind), view(graph.Publish()) {}
 
   void Commit(const std::vector<graph::Change>& changes) {
     // Every other write has its ids looked up beforehand, in a view that is by then out of date.
@@ -27,9 +27,9 @@ struct Twins {
     view = graph.Publish();
   }
 
-  void CommitRandom(Dice& dice, size_t count, int percent_removals) {
+  void CommitRandom(Generator& generator, size_t count, int percent_removals) {
     std::vector<graph::Change> changes(count);
-    for (graph::Change& change : changes) change = dice.AnyChange(model, percent_removals);
+    for (graph::Change& change : changes) change = generator.AnyChange(model, percent_removals);
     Commit(changes);
   }
 

@@ -10,17 +10,17 @@
 #include <algorithm>
 #include <array>
 
-#include "core/rank/sieve.h"
-#include "core/rank/tally.h"
+#include "core/rank/search/candidate_filter.h"
+#include "core/rank/search/score_accumulator.h"
 
 namespace mutuals::rank {
 
-template <typename Gauge>
+template <typename Bound>
 struct Pruning {
   // How many of the last, and so largest, hubs to skip.
   size_t skipped = 0;
   // A key that `limit` candidates are known to reach.
-  typename Gauge::Key bar = 0;
+  typename Bound::Key threshold = 0;
 };
 
 // Leaders lie in many lists, so a few short lists hold most of them.
@@ -29,41 +29,43 @@ inline constexpr size_t kPruningSample = 512;
 inline constexpr int64_t kSamplingWork = 4096;
 inline constexpr int64_t kProbingWork = 1024;
 
-template <typename Counter, typename Gauge>
-typename Gauge::Key SampleBar(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+template <typename Counter, typename Bound>
+typename Bound::Key SampleThreshold(const Search& search, const Bound& bound,
+                                    ScoreAccumulator<Counter>& accumulator) {
   // Zeroing a counter for the moment keeps its node from being taken twice.
   std::array<Hit, kPruningSample + 1> sample;
   size_t size = 0;
   const uint32_t typical = search.paths / search.vias.size();
-  for (const Via& via : tally.added()) {
+  for (const Via& via : accumulator.added()) {
     if (via.out.size() > typical || size + via.out.size() > kPruningSample) continue;
     via.out.ForEach([&](Node node) {
-      sample[size] = {node, std::exchange(tally[node], 0)};
+      sample[size] = {node, std::exchange(accumulator[node], 0)};
       size += sample[size].counter != 0;
     });
   }
-  for (const Hit hit : std::span(sample).first(size)) tally[hit.node] = hit.counter;
+  for (const Hit hit : std::span(sample).first(size)) accumulator[hit.node] = hit.counter;
   if (size < search.query.limit) return 0;
 
   const auto leaders = std::span(sample).first(std::min<size_t>(size, 2 * search.query.limit));
   std::ranges::partial_sort(sample.begin(), sample.begin() + leaders.size(), sample.begin() + size,
                             std::greater(), &Hit::counter);
-  Sieve sieve(search, gauge, search.hubs(), 0);
-  sieve(leaders);
-  return sieve.bar();
+  CandidateFilter filter(search, bound, search.hubs(), 0);
+  filter(leaders);
+  return filter.threshold();
 }
 
-// `tally` holds the plain vias.
-template <typename Counter, typename Gauge>
-Pruning<Gauge> ChoosePruning(const Search& search, const Gauge& gauge, Tally<Counter>& tally) {
+// `accumulator` holds the plain vias.
+template <typename Counter, typename Bound>
+Pruning<Bound> ChoosePruning(const Search& search, const Bound& bound,
+                             ScoreAccumulator<Counter>& accumulator) {
   // Each hub is probed for every leader at least, whether or not it is skipped in the end.
-  int64_t prize = 0;
-  for (const Via& hub : search.hubs()) prize += tally.WorkToAdd(hub) - kProbingWork;
+  int64_t savings = 0;
+  for (const Via& hub : search.hubs()) savings += accumulator.WorkToAdd(hub) - kProbingWork;
   const Plan::Choice choice = search.query.plan.prune_hubs;
-  if (!Plan::Decide(choice, prize > kSamplingWork)) return {};
+  if (!Plan::Decide(choice, savings > kSamplingWork)) return {};
 
-  Pruning<Gauge> best = {.bar = SampleBar(search, gauge, tally)};
-  uint64_t cutoff = gauge.Needed(best.bar);
+  Pruning<Bound> best = {.threshold = SampleThreshold(search, bound, accumulator)};
+  uint64_t cutoff = bound.Needed(best.threshold);
   double paths = search.paths;
   double path_units = 0;
   for (const Via& via : search.vias) path_units += static_cast<double>(via.units) * via.out.size();
@@ -76,7 +78,7 @@ Pruning<Gauge> ChoosePruning(const Search& search, const Gauge& gauge, Tally<Cou
     cutoff -= hub.units;
     paths -= hub.out.size();
     path_units -= static_cast<double>(hub.units) * hub.out.size();
-    saved += tally.WorkToAdd(hub);
+    saved += accumulator.WorkToAdd(hub);
     // A lower cutoff lets more nodes through to be probed. In social graphs, the share of two-hop
     // nodes that have m mutuals falls off about as the cube of m.
     const double mutuals = std::max(1.0, cutoff * paths / std::max(path_units, 1.0));

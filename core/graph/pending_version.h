@@ -1,7 +1,7 @@
 // The version that the writer is building, and the memory that only earlier versions still need.
 //
-// Whatever a draft replaces is retired to it rather than freed. Graph destroys the draft, and with
-// it all that, once no view of an earlier version is left. Only the writer touches a draft.
+// Whatever it replaces is retired to it rather than freed. Graph destroys it, and so frees all
+// that, once no view of an earlier version is left. Only the writer touches one.
 #pragma once
 
 #include <cstddef>
@@ -11,18 +11,18 @@
 
 namespace mutuals::graph {
 
-class Draft {
+class PendingVersion {
  public:
-  explicit Draft(uint64_t version) : version_(version) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  explicit PendingVersion(uint64_t version) : version_(version) {}
+  PendingVersion(const PendingVersion&) = delete;
+  PendingVersion& operator=(const PendingVersion&) = delete;
+  ~PendingVersion() {
     for (const Retired& each : retired_) each.destroy(each.object);
   }
 
   uint64_t version() const { return version_; }
 
-  // A copy of `value` that lives as long as the draft.
+  // A copy of `value` that lives as long as this.
   template <typename T>
   const T* Keep(const T& value) {
     bytes_ += sizeof(T);
@@ -44,7 +44,7 @@ class Draft {
   // Counts memory that earlier versions keep alive by other means.
   void Charge(size_t bytes) { bytes_ += bytes; }
 
-  // About how much destroying the draft will free.
+  // About how much destroying this will free.
   size_t bytes() const { return bytes_ + retired_.capacity() * sizeof(Retired); }
 
  private:
@@ -56,7 +56,7 @@ class Draft {
   uint64_t version_;
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<Retired> retired_;
-  size_t bytes_ = sizeof(Draft);
+  size_t bytes_ = sizeof(PendingVersion);
 };
 
 }  // namespace mutuals::graph

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <span>
 
-#include "core/rank/scratch.h"
+#include "core/rank/search/buffers.h"
 
 namespace mutuals::rank {
 

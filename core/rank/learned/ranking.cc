@@ -1,4 +1,4 @@
-#include "core/rank/learned/suggest.h"
+#include "core/rank/learned/ranking.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,8 @@
 #include "core/rank/learned/kernels.h"
 #include "core/rank/learned/pool.h"
 #include "core/rank/pair.h"
-#include "core/rank/suggest.h"
+#include "core/rank/search/top_k.h"
+#include "core/rank/search/two_hop.h"
 
 namespace mutuals::rank::learned {
 namespace {
@@ -48,10 +49,7 @@ std::vector<Suggestion> RankPool(const Weights& weights, const graph::View& view
   }
   for (auto tie = page.begin(); tie != page.end(); tie += ties[tie - page.begin()]) {
     if (ties[tie - page.begin()] == 1) continue;
-    std::sort(tie, tie + ties[tie - page.begin()], [&](const Suggestion& a, const Suggestion& b) {
-      return a.followers != b.followers ? a.followers > b.followers
-                                        : view.Id(a.node) < view.Id(b.node);
-    });
+    std::sort(tie, tie + ties[tie - page.begin()], RanksBefore{&view});
   }
   page.resize(std::min(limit, size));
   return page;
@@ -66,7 +64,7 @@ void GoOnBeyondPool(const graph::View& view, Query query, Scratch& scratch, Mete
   query.scorer = Scorer::kResourceAllocation;
   query.limit -= page.size();
   query.exclude = excluded;
-  for (Suggestion each : rank::Suggest(view, query, scratch, meter)) {
+  for (Suggestion each : RankByFormula(Search(view, query, scratch, meter))) {
     each.score = ScoreBeyondPool(each.score);
     page.push_back(each);
   }
@@ -74,20 +72,12 @@ void GoOnBeyondPool(const graph::View& view, Query query, Scratch& scratch, Mete
 
 }  // namespace
 
-std::vector<Suggestion> Suggest(const Model& model, const graph::View& view, const Query& query,
-                                Scratch& scratch, Meter& meter) {
-  if (const Scorer* formula = std::get_if<Scorer>(&model)) {
-    Query plain = query;
-    plain.scorer = *formula;
-    return rank::Suggest(view, plain, scratch, meter);
-  }
-  if (query.limit == 0) return {};
-  const Pool pool =
-      query.viewer ? DescribePool(Search(view, query, scratch, meter)) : Pool{.complete = true};
-  std::vector<Suggestion> page = RankPool(std::get<Weights>(model), view, pool, query.limit);
-  if (page.size() < query.limit && (!pool.complete || query.fill_with_popular)) {
+std::vector<Suggestion> Rank(const Weights& weights, const graph::View& view, const Query& query,
+                             Scratch& scratch, Meter& meter) {
+  const Pool pool = BuildPool(Search(view, query, scratch, meter));
+  std::vector<Suggestion> page = RankPool(weights, view, pool, query.limit);
+  if (page.size() < query.limit && !pool.complete)
     GoOnBeyondPool(view, query, scratch, meter, page);
-  }
   return page;
 }
 
@@ -96,7 +86,7 @@ double Score(const Model& model, const graph::View& view, Node viewer, Node othe
   const PairScores scores = ScorePair(view, viewer, other, scratch, meter);
   if (const Scorer* formula = std::get_if<Scorer>(&model)) return ScoreBy(*formula, scores);
   if (scores.common_neighbors == 0) return 0;
-  const Pool pool = DescribePool(Search(view, {viewer}, scratch, meter));
+  const Pool pool = BuildPool(Search(view, {viewer}, scratch, meter));
   const size_t index =
       std::ranges::find(pool.candidates, other, &Suggestion::node) - pool.candidates.begin();
   if (index == pool.candidates.size()) return ScoreBeyondPool(scores.resource_allocation);

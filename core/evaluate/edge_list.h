@@ -30,9 +30,9 @@ enum class Role : uint8_t {
   kAbsent,
 };
 
-struct Network {
+struct EdgeList {
   // Dismissals are left out: they say nothing of how well a scorer ranks.
-  static Network CopyOf(const graph::View& view);
+  static EdgeList CopyOf(const graph::View& view);
 
   // The form in which `edges` would hold this pair.
   Edge Normalized(Edge pair) const;

@@ -1,4 +1,4 @@
-#include "core/rank/learned/reach.h"
+#include "core/rank/learned/neighborhood.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,7 @@ namespace mutuals::rank::learned {
 namespace {
 
 constexpr size_t kListsAhead = 4;
-// Finding a place and adding to it.
+// Finding a index and adding to it.
 constexpr uint64_t kPathWork = 2;
 
 // A via this wide is most of the work and adds next to nothing, if narrower ones give enough paths.
@@ -23,17 +23,17 @@ uint64_t WidthLimit(const Search& search) {
   for (const Via& via : search.vias)
     paths_by_bits[std::bit_width(via.out.size())] += via.out.size();
   uint64_t limit = 1;
-  for (uint64_t paths = 0; limit <= Reach::kMaxPaths; limit *= 2) {
+  for (uint64_t paths = 0; limit <= Neighborhood::kMaxPaths; limit *= 2) {
     if (limit >= kWideVia && paths >= kEnoughPaths) break;
     paths += paths_by_bits[std::bit_width(limit)];
-    if (paths > Reach::kMaxPaths) break;
+    if (paths > Neighborhood::kMaxPaths) break;
   }
   return limit;
 }
 
 }  // namespace
 
-bool Reach::Suits(const Search& search) {
+bool Neighborhood::Suits(const Search& search) {
   if (search.vias.size() > kMaxVias) return false;
   if (search.paths <= kMaxPaths) return true;
   const uint64_t width_limit = WidthLimit(search);
@@ -45,16 +45,16 @@ bool Reach::Suits(const Search& search) {
   return balance >= 0;
 }
 
-Reach::Reach(const Search& search, Memory& memory)
+Neighborhood::Neighborhood(const Search& search, Memory& memory)
     : search_(search),
       memory_(memory),
-      places_(search.scratch.Counters<Place>(search.view.node_limit())) {
+      indexes_(search.scratch.Counters<Index>(search.view.node_limit())) {
   // All at once, because a constructor that is interrupted cannot clean up.
   search.meter.Spend(search.following + std::min<uint64_t>(search.paths, kMaxPaths) * kPathWork);
-  SetHome(kHome);
+  SetViewerIndex(kViewer);
   for (const Via& via : search.vias) {
     memory.nodes[end_] = via.node;
-    places_[via.node] = end_++;
+    indexes_[via.node] = end_++;
   }
   const uint64_t width_limit = WidthLimit(search);
   for (size_t i = 0; i < search.vias.size(); ++i) {
@@ -64,36 +64,36 @@ Reach::Reach(const Search& search, Memory& memory)
   search.meter.CountPaths(paths_);
 }
 
-Reach::~Reach() {
-  SetHome(kNowhere);
-  for (size_t place = first_stranger(); place < end_; ++place)
-    places_[memory_.nodes[place]] = kNowhere;
-  std::fill_n(memory_.arrivals.begin(), end_, Arrivals{});
+Neighborhood::~Neighborhood() {
+  SetViewerIndex(kUnreached);
+  for (size_t index = second_hop_begin(); index < end_; ++index)
+    indexes_[memory_.nodes[index]] = kUnreached;
+  std::fill_n(memory_.path_sums.begin(), end_, PathSums{});
 }
 
-void Reach::SetHome(Place place) {
+void Neighborhood::SetViewerIndex(Index index) {
   const Node viewer = *search_.query.viewer;
-  places_[viewer] = place;
-  search_.view.Out(viewer).ForEach([&](Node node) { places_[node] = place; });
+  indexes_[viewer] = index;
+  search_.view.Out(viewer).ForEach([&](Node node) { indexes_[node] = index; });
 }
 
-void Reach::Walk(const Via& via) {
+void Neighborhood::Walk(const Via& via) {
   const uint64_t share = (uint32_t{1} << kWholeBits) / search_.following / via.degree;
-  const uint64_t arrival = uint64_t{1} << 32 | share;
+  const uint64_t path = uint64_t{1} << 32 | share;
   paths_ += via.out.size();
   via.out.ForEachRun([&](std::span<const Node> run) {
-    Place* const places = places_;
+    Index* const indexes = indexes_;
     Memory& memory = memory_;
     uint32_t end = end_;
     // Whether a node is new cannot be predicted, so nothing here branches on it.
     for (const Node node : run) {
-      const uint32_t known = places[node];
-      const uint32_t is_new = known == kNowhere;
-      const uint32_t place = known | (end & -is_new);
+      const uint32_t known = indexes[node];
+      const uint32_t is_new = known == kUnreached;
+      const uint32_t index = known | (end & -is_new);
       memory.nodes[end] = node;
       end += is_new;
-      places[node] = place;
-      memory.arrivals[place].packed += arrival;
+      indexes[node] = index;
+      memory.path_sums[index].packed += path;
     }
     end_ = end;
   });

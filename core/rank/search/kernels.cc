@@ -1,11 +1,11 @@
-#include "core/rank/kernels.h"
+#include "core/rank/search/kernels.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/rank/kernels.cc"
+#define HWY_TARGET_INCLUDE "core/rank/search/kernels.cc"
 #include <hwy/foreach_target.h>
 // This must come after foreach_target.h.
 #include <hwy/highway.h>
@@ -65,14 +65,14 @@ HWY_INLINE void AddPages(std::span<const Via> hubs, size_t page, Counter* counte
   }
 }
 
-// The lanes of 64 counters that are above `bar`, as bits.
+// The lanes of 64 counters that are above `threshold`, as bits.
 template <typename D, typename V, typename Counter>
-HWY_INLINE uint64_t BitsAbove(D d, const Counter* counters, V bar) {
+HWY_INLINE uint64_t BitsAbove(D d, const Counter* counters, V threshold) {
   uint64_t all = 0;
   HWY_UNROLL(4)
   for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
     uint64_t bits = 0;
-    hn::StoreMaskBits(d, hn::Gt(hn::Load(d, counters + lane), bar),
+    hn::StoreMaskBits(d, hn::Gt(hn::Load(d, counters + lane), threshold),
                       reinterpret_cast<uint8_t*>(&bits));
     all |= bits << lane;
   }
@@ -83,7 +83,7 @@ template <typename Counter>
 HWY_INLINE size_t SweepBlocks(Counter* counters, size_t& position, size_t end, Counter cutoff,
                               size_t wanted, Hit* hits) {
   const Tag<Counter> d;
-  const auto bar = hn::Set(d, static_cast<Counter>(cutoff - 1));
+  const auto threshold = hn::Set(d, static_cast<Counter>(cutoff - 1));
   size_t count = 0;
   size_t start = position;
   for (; start < end && count < wanted; start += kCounterBlock) {
@@ -93,9 +93,9 @@ HWY_INLINE size_t SweepBlocks(Counter* counters, size_t& position, size_t end, C
     for (size_t at = 0; at < kCounterBlock; at += hn::Lanes(d)) {
       highest = hn::Max(highest, hn::Load(d, block + at));
     }
-    if (!hn::AllFalse(d, hn::Gt(highest, bar))) {
+    if (!hn::AllFalse(d, hn::Gt(highest, threshold))) {
       for (size_t at = 0; at < kCounterBlock; at += 64) {
-        for (uint64_t bits = BitsAbove(d, block + at, bar); bits != 0; bits &= bits - 1) {
+        for (uint64_t bits = BitsAbove(d, block + at, threshold); bits != 0; bits &= bits - 1) {
           const size_t index = at + std::countr_zero(bits);
           hits[count++] = {static_cast<Node>(start + index), block[index]};
         }
