@@ -1,6 +1,7 @@
 find_package(simdjson CONFIG REQUIRED)
 
-add_library(mutuals_base loopback.cc read_file.cc resources.cc thread_pool.cc utf8.cc)
+add_library(mutuals_base
+  input_file.cc interrupts.cc loopback.cc read_file.cc resources.cc thread_pool.cc utf8.cc)
 mutuals_target(mutuals_base)
 target_link_libraries(mutuals_base
   PUBLIC absl::function_ref absl::statusor fmt::fmt mutuals_client
