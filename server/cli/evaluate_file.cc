@@ -1,24 +1,19 @@
 #include "server/cli/evaluate_file.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/container/flat_hash_map.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 #include <vector>
 
-#include "server/cli/output.h"
+#include "server/base/input_file.h"
 
 namespace mutuals::cli {
 
 absl::StatusOr<evaluate::Network> ReadNetwork(const std::string& path,
                                               const edgelist::ReadOptions& options) {
-  const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return absl::ErrnoToStatus(errno, "cannot open " + Printable(path));
-  const absl::Cleanup closer = [fd] { close(fd); };
+  const absl::StatusOr<InputFile> file = InputFile::Open(path);
+  if (!file.ok()) return Annotate(InputFile::NameOf(path), file.status());
 
   evaluate::Network network = {options.directed ? graph::Kind::kFollows : graph::Kind::kFriends};
   absl::flat_hash_map<std::string, graph::Node> numbers;
@@ -29,12 +24,12 @@ absl::StatusOr<evaluate::Network> ReadNetwork(const std::string& path,
     return entry->second;
   };
   std::vector<std::pair<evaluate::Edge, double>> rows;
-  const auto read = edgelist::ReadPairs(fd, options, [&](const edgelist::Pair& pair) {
+  const auto read = edgelist::ReadPairs(file->stream(), options, [&](const edgelist::Pair& pair) {
     rows.emplace_back(network.Normalized({number_of(pair.source), number_of(pair.target)}),
                       pair.time);
     return absl::OkStatus();
   });
-  RETURN_IF_ERROR(Annotate(Printable(path), read.status()));
+  RETURN_IF_ERROR(Annotate(InputFile::NameOf(path), read.status()));
 
   network.visibility.resize(network.ids.size());
   std::ranges::sort(rows);

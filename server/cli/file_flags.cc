@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "server/base/relations.h"
 #include "server/edgelist/cells.h"
 #include "server/edgelist/rows.h"
 
@@ -25,21 +26,43 @@ absl::StatusOr<char> ParseDelimiter(const std::string& text) {
   return UsageError("--delimiter must be tab, space or a punctuation mark, not {:?}", text);
 }
 
+absl::StatusOr<edgelist::Condition> ParseCondition(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    return UsageError("--where takes COLUMN=VALUE, as in status=accepted, not {:?}", text);
+  }
+  return edgelist::Condition{text.substr(0, equals), text.substr(equals + 1)};
+}
+
 }  // namespace
 
 void RelationFlags::Bind(CommandLine& line) {
-  line.Switch("--blocks", blocks, "The pairs are blocks, not edges: the first blocks the second");
-  line.Switch("--dismissals", dismissals,
-              "The pairs are dismissals, not edges: the first has dismissed the second");
+  for (const RelationInfo& info : kRelationTable) {
+    if (info.relation == graph::Relation::kEdge) continue;
+    line.Switch(fmt::format("--{}", info.plural), chosen[static_cast<size_t>(info.relation)],
+                fmt::format("The pairs are {}, not edges: the {}, then the {}", info.plural,
+                            info.source_column, info.target_column));
+  }
 }
 
-absl::StatusOr<edgelist::Relation> RelationFlags::ToRelation() const {
-  if (blocks && dismissals) return UsageError("--blocks and --dismissals cannot be combined");
-  if (blocks) return edgelist::Relation::kBlock;
-  return dismissals ? edgelist::Relation::kDismissal : edgelist::Relation::kEdge;
+absl::StatusOr<graph::Relation> RelationFlags::ToRelation() const {
+  graph::Relation relation = graph::Relation::kEdge;
+  for (const RelationInfo& info : kRelationTable) {
+    if (!chosen[static_cast<size_t>(info.relation)]) continue;
+    if (relation != graph::Relation::kEdge) {
+      return UsageError("--{} and --{} cannot be combined", InfoOf(relation).plural, info.plural);
+    }
+    relation = info.relation;
+  }
+  return relation;
 }
 
-void LayoutFlags::Bind(CommandLine& line) {
+void InputFlags::Bind(CommandLine& line) {
+  line.Group("Rows");
+  line.Repeated("--where", "COLUMN=VALUE", where,
+                "Take only the rows with this value, which may be empty. Several values for one "
+                "column are alternatives");
+  line.Switch("--all-rows", all_rows, "Do not stop at a status or a deletion time that varies");
   line.Group("Layout (inferred unless given)");
   line.Text("--columns", "SOURCE,TARGET", columns,
             "The id columns or JSON keys, by name or by number from 1");
@@ -55,8 +78,12 @@ void LayoutFlags::Bind(CommandLine& line) {
               "Accept ids that look spoiled by a spreadsheet, such as 1.2E+15, 7.0 or NULL");
 }
 
-absl::StatusOr<edgelist::ReadOptions> LayoutFlags::ToOptions() const {
-  edgelist::ReadOptions options{.skip_lines = skip_lines, .verbatim = verbatim};
+absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions() const {
+  edgelist::ReadOptions options{
+      .skip_lines = skip_lines, .verbatim = verbatim, .all_rows = all_rows};
+  for (const std::string& condition : where) {
+    ASSIGN_OR_RETURN(options.where.emplace_back(), ParseCondition(condition));
+  }
   ASSIGN_OR_RETURN(options.header, EitherSwitch("header", header, no_header));
   ASSIGN_OR_RETURN(options.comments, EitherSwitch("comments", comments, no_comments));
   if (!delimiter.empty()) {

@@ -1,27 +1,31 @@
 // Flags that the commands which read or write lists of pairs share.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "server/cli/command_line.h"
 #include "server/edgelist/reader.h"
 
 namespace mutuals::cli {
 
+// A switch for each relation but edges, which are the default: --blocks, --dismissals.
 struct RelationFlags {
   void Bind(CommandLine& line);
-  absl::StatusOr<edgelist::Relation> ToRelation() const;
+  absl::StatusOr<graph::Relation> ToRelation() const;
 
-  bool blocks = false;
-  bool dismissals = false;
+  std::array<bool, std::size(graph::kRelations)> chosen{};
 };
 
-// What settles a file that the reader cannot work out.
-struct LayoutFlags {
+// Which rows of a file to take, and how to read one that is ambiguous.
+struct InputFlags {
   void Bind(CommandLine& line);
   absl::StatusOr<edgelist::ReadOptions> ToOptions() const;
 
+  std::vector<std::string> where;
+  bool all_rows = false;
   std::string columns;
   std::string delimiter;
   bool header = false;

@@ -1,13 +1,13 @@
 // Prints a list of ids that the server hands out in pages.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 
 #include "server/base/limits.h"
-#include "server/cli/client.h"
+#include "server/cli/command_line.h"
 #include "server/cli/output.h"
+#include "server/client/pages.h"
 
 namespace mutuals::cli {
 
@@ -26,22 +26,12 @@ struct PageFlags {
 
 // Prints an id a line, or all the pages merged into one JSON reply. `ids_of` gives a reply's list.
 template <typename Method, typename Request, typename Response>
-absl::Status PrintPages(const Client& client, Method method, Request request,
-                        const google::protobuf::RepeatedPtrField<std::string>& (Response::*ids_of)()
-                            const,
-                        const PageFlags& flags) {
-  Response merged;
-  merged.set_next_page_token(flags.page_token);
-  size_t wanted = flags.limit == 0 ? SIZE_MAX : flags.limit;
-  do {
-    request.set_page_size(std::min<size_t>(wanted, limits::kPageSize));
-    request.set_page_token(merged.next_page_token());
-    ASSIGN_OR_RETURN(const Response page, client.Call(method, request));
-    wanted -= (page.*ids_of)().size();
-    merged.MergeFrom(page);
-    merged.set_next_page_token(page.next_page_token());
-  } while (wanted > 0 && !merged.next_page_token().empty());
-
+absl::Status PrintPages(const client::Client& client, Method method, Request request,
+                        client::IdList<Response> ids_of, const PageFlags& flags) {
+  request.set_page_token(flags.page_token);
+  const size_t limit = flags.limit == 0 ? SIZE_MAX : flags.limit;
+  ASSIGN_OR_RETURN(const Response merged,
+                   client::ReadPages(client, method, request, ids_of, limit));
   if (flags.json) {
     PrintJson(merged);
     return absl::OkStatus();

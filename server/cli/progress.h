@@ -19,6 +19,10 @@ class Progress {
 
   // `share_done` is from 0 to 1, if it is known.
   void Update(uint64_t count, std::optional<double> share_done = std::nullopt);
+  // Update, as a callback.
+  auto Updater() {
+    return [this](uint64_t count, std::optional<double> share_done) { Update(count, share_done); };
+  }
   // Makes way for other output.
   void Erase();
 

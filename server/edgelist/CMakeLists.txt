@@ -1,4 +1,3 @@
-find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -6,10 +5,10 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(mutuals_edgelist
-  cells.cc column_names.cc delimiter.cc formula_guard.cc header.cc id_columns.cc json_lines.cc
-  layout.cc lines.cc reader.cc rows.cc sample.cc table.cc writer.cc)
+  cells.cc column_names.cc delimiter.cc formula_guard.cc header.cc id_columns.cc
+  json_lines.cc layout.cc lines.cc reader.cc row_filter.cc rows.cc sample.cc table.cc writer.cc)
 mutuals_target(mutuals_edgelist)
 target_link_libraries(mutuals_edgelist
-  PUBLIC absl::function_ref absl::statusor fmt::fmt
-  PRIVATE absl::strings absl::time nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::RE2
-          ZLIB::ZLIB ${CSV_LIBRARY})
+  PUBLIC mutuals_base PkgConfig::RE2
+  PRIVATE absl::strings absl::time nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
+          ${CSV_LIBRARY})

@@ -1,9 +1,7 @@
 #include "server/edgelist/cells.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include <absl/strings/ascii.h>
@@ -25,10 +23,10 @@ constexpr LazyRE2 kReformatted = {R"(\d+\.0+|\d(\.\d+)?[eE]\+\d+|[1-9]\d{0,2}(\.
 constexpr LazyRE2 kWrapped = {R"([(\[][^)\]]*|'.+'|=".*")"};
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr LazyRE2 kTotal = {R"((?i)(grand )?totals?:?)"};
-
-bool Matches(std::string_view cell, const LazyRE2& pattern) {
-  return RE2::FullMatch({cell.data(), cell.size()}, *pattern);
-}
+// PostgreSQL's text COPY and MySQL put a backslash before a backslash or a delimiter, and spell
+// control characters with one. Away from their usual tabs, CORP\bob is far likelier than those.
+constexpr LazyRE2 kEscaped = {R"(.*\\(\\.*)?)"};
+constexpr LazyRE2 kEscapedAmongTabs = {R"(.*\\([\\0bfnrtv].*)?)"};
 
 // A quick test that spares the usual ids the patterns: u17, a UUID, an address.
 bool IsPlainlyACode(std::string_view cell) {
@@ -54,25 +52,28 @@ Shape ShapeOf(std::string_view cell) {
 
 bool IsPlainNumber(std::string_view cell) { return Matches(cell, kPlainNumber); }
 
-std::optional<std::string_view> SignOfDamage(std::string_view cell) {
-  if (cell.empty()) return std::nullopt;
-  if (cell.starts_with(kNoBreakSpace) || cell.ends_with(kNoBreakSpace)) {
+std::optional<std::string_view> SignOfDamage(std::string_view id, std::string_view line,
+                                             bool among_codes) {
+  const auto is_unquoted = [&] { return line.find(fmt::format("\"{}\"", id)) == line.npos; };
+  if (id.empty()) return std::nullopt;
+  if (id.starts_with(kNoBreakSpace) || id.ends_with(kNoBreakSpace)) {
     return "one with a stray no-break space";
   }
-  if (cell.ends_with(':') && cell.find(':') == cell.size() - 1) {
+  if (id.ends_with(':') && id.find(':') == id.size() - 1) {
     return "one with its delimiter attached (see --delimiter)";
   }
-  if (absl::ascii_ispunct(cell.front()) && Matches(cell, kWrapped)) {
+  if (absl::ascii_ispunct(id.front()) && Matches(id, kWrapped)) {
     return "one with the brackets or quotes of another notation";
   }
-  return std::nullopt;
-}
-
-std::optional<std::string_view> SignOfDamageAmongCodes(std::string_view cell) {
-  if (cell.empty() || IsPlainlyACode(cell)) return std::nullopt;
-  if (Matches(cell, kReformatted)) return "a number that a spreadsheet or script has reformatted";
-  if (Matches(cell, kMissing)) return "a missing value";
-  if (Matches(cell, kTotal)) return "the label of a row of totals";
+  if (id.find('\\') != id.npos &&
+      Matches(id, line.find('\t') != line.npos ? kEscapedAmongTabs : kEscaped) && is_unquoted()) {
+    return "one with the backslash escapes of a database's text dump (COPY has FORMAT csv)";
+  }
+  if ((id == "NULL" || id == "\\N" || id == "#N/A") && is_unquoted()) return "a missing value";
+  if (!among_codes || IsPlainlyACode(id)) return std::nullopt;
+  if (Matches(id, kReformatted)) return "a number that a spreadsheet or script has reformatted";
+  if (Matches(id, kMissing)) return "a missing value";
+  if (Matches(id, kTotal)) return "the label of a row of totals";
   return std::nullopt;
 }
 

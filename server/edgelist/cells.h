@@ -2,26 +2,38 @@
 // tells headers from data, and spots ids that another program has spoiled. Pure functions.
 #pragma once
 
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace mutuals::edgelist {
 
+using Cells = std::span<const std::string_view>;
+
+// Empty past the end of the row.
+inline std::string_view CellAt(Cells cells, size_t column) {
+  return column < cells.size() ? cells[column] : std::string_view();
+}
+
 inline bool IsBlank(int c) { return c == ' ' || c == '\t'; }
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 inline bool IsDigits(std::string_view text) {
-  for (const char c : text) {
-    if (!IsDigit(c)) return false;
-  }
-  return !text.empty();
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return IsDigit(c); });
 }
 
 inline std::string_view Trim(std::string_view text) {
   while (!text.empty() && IsBlank(text.front())) text.remove_prefix(1);
   while (!text.empty() && IsBlank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+inline bool Matches(std::string_view text, const LazyRE2& pattern) {
+  return RE2::FullMatch({text.data(), text.size()}, *pattern);
 }
 
 enum class Shape {
@@ -33,19 +45,16 @@ enum class Shape {
 };
 Shape ShapeOf(std::string_view cell);
 
+inline bool IsNumeric(Shape shape) { return shape == Shape::kNumber || shape == Shape::kDate; }
+inline bool IsText(Shape shape) { return shape == Shape::kCode || shape == Shape::kWord; }
+
 // Digits with an optional sign, fraction and exponent.
 bool IsPlainNumber(std::string_view cell);
 
-// Why `cell` is probably no real id, whatever its neighbours are.
-std::optional<std::string_view> SignOfDamage(std::string_view cell);
-
-// Likewise, given that its neighbours are numbers or codes.
-std::optional<std::string_view> SignOfDamageAmongCodes(std::string_view cell);
-
-// Whether `cell` is how a database or spreadsheet writes a missing value, and hardly a name.
-inline bool IsNullMark(std::string_view cell) {
-  return cell == "NULL" || cell == "\\N" || cell == "#N/A";
-}
+// What `id` looks like, if it is probably not the id that its owner has. It comes from `line`, in a
+// file whose ids are mostly numbers or codes if `among_codes`.
+std::optional<std::string_view> SignOfDamage(std::string_view id, std::string_view line,
+                                             bool among_codes);
 
 // A number as it stands, or an ISO 8601 date or time as Unix seconds (UTC unless it has an offset).
 std::optional<double> ParseTime(std::string_view cell);

@@ -1,168 +1,142 @@
-#include "server/edgelist/header.h"
-
 #include <algorithm>
 
-#include "server/edgelist/column_names.h"
+#include "server/edgelist/layout.h"
 
 namespace mutuals::edgelist {
 namespace {
 
-// Columns further right add little evidence, and a row may have very many.
-constexpr size_t kJudgedColumns = 32;
-// Shorter words are typical of small examples (a, bo, n1), and rare as column names.
-constexpr size_t kShortestUnfamiliarName = 4;
-constexpr size_t kMostRowsOfSmallExample = 10;
-
-bool IsValue(Shape shape) { return shape == Shape::kNumber || shape == Shape::kDate; }
-bool IsText(Shape shape) { return shape == Shape::kWord || shape == Shape::kCode; }
+constexpr LazyRE2 kIdName = {R"(.+([_ .-](?i:id|name|email)|[a-z](Id|ID|Name|Email)))"};
+// An e-mail address, or text with five digits or more, such as a UUID.
+constexpr LazyRE2 kNeverAName = {R"(.+@.+\..+|(\D*\d){5}.*)"};
+// Above fewer numbers, a word in an extra column may be just an odd value.
+constexpr size_t kFewestNumbers = 10;
 
 template <typename Test>
 bool AnyCell(SampleRows rows, Test test) {
-  return std::any_of(rows.begin(), rows.end(), [&](const SampleRow& row) {
-    return std::any_of(row.cells.begin(), row.cells.end(), test);
-  });
-}
-
-// Whether ids like these two are in `rows`: user1 and user2 are no header above user3.
-bool ComeAgain(std::string_view source, std::string_view target, SampleRows rows) {
-  const std::optional<std::string> stem = SharedStem(source, target);
-  return AnyCell(rows, [&](const std::string& cell) {
-    return stem ? HasStem(cell, *stem) : !cell.empty() && (cell == source || cell == target);
-  });
+  return std::ranges::any_of(rows, [&](auto& row) { return std::ranges::any_of(row.cells, test); });
 }
 
 // The rows after row `index`, up to any repeat of it, as files joined end to end have.
-SampleRows Below(const Sample& sample, size_t index) {
-  const auto first = sample.rows.begin() + index + 1;
-  return {first, std::find_if(first, sample.rows.end(), [&](const SampleRow& row) {
-            return row.cells == sample.rows[index].cells;
-          })};
+SampleRows Below(SampleRows rows, size_t index) {
+  const SampleRows rest = rows.subspan(index + 1);
+  return {rest.begin(), std::ranges::find(rest, rows[index].cells, &SampleRow::cells)};
 }
 
-bool HasChosenNames(const SampleRow& row, const ReadOptions& options) {
-  for (const std::string& column :
-       {options.source_column, options.target_column, options.time_column}) {
-    if (!column.empty() && !IsDigits(column) && FindColumn(row.cells, column).ok()) return true;
-  }
-  return false;
+bool HoldsOnlyNumbers(SampleRows rows, size_t column) {
+  return IsNumeric(UsualShape(rows, column)) &&
+         std::ranges::none_of(rows, [&](auto& row) { return IsText(ShapeOf(row.cell(column))); });
 }
 
-bool HasFamiliarNames(const Sample& sample, size_t index) {
-  const SampleRow& row = sample.rows[index];
-  const std::vector<IdColumns> familiar = FamiliarIdColumns(row.cells);
-  if (familiar.empty()) return false;
-  const std::string_view source = row.cell(familiar[0].source);
-  const std::string_view target = row.cell(familiar[0].target);
-  if (!SharedStem(source, target)) return true;
-  return !ComeAgain(source, target, Below(sample, index)) &&
-         !ComeAgain(source, target, SampleRows(sample.rows).first(index));
-}
-
-// pandas numbers the columns that have no names.
+// pandas calls unnamed columns 0, 1 and so on.
 bool NumbersColumns(const SampleRow& row, size_t first) {
-  return row.cell(first) == "0" && row.cell(first + 1) == "1";
+  for (size_t column = first; column < std::max(row.cells.size(), first + 2); ++column) {
+    if (row.cell(column) != std::to_string(column - first)) return false;
+  }
+  return true;
 }
 
-// The last row before the columns of numbers or dates begin, provided that it is all text.
-std::optional<size_t> TextAboveValues(const Sample& sample) {
-  const SampleRows lower_half = SampleRows(sample.rows).subspan(sample.rows.size() / 2);
-  std::vector<size_t> value_columns;
-  for (size_t column = 0; column < kJudgedColumns; ++column) {
-    if (IsValue(UsualShape(lower_half, column))) value_columns.push_back(column);
-  }
-  if (value_columns.empty()) return std::nullopt;
-
-  const auto is_data = [&](const SampleRow& row) {
-    return std::all_of(value_columns.begin(), value_columns.end(),
-                       [&](size_t column) { return !IsText(ShapeOf(row.cell(column))); }) &&
-           !row.cell(1).empty();
+bool HasChosenName(const SampleRow& row, const ReadOptions& options) {
+  const auto has = [&](const std::string& column) {
+    return !column.empty() && !IsDigits(column) && FindColumn(row.cells, column).ok();
   };
-  const SampleRows top = sample.top();
-  const size_t first_data = std::find_if(top.begin(), top.end(), is_data) - top.begin();
-  if (first_data == 0 || first_data == top.size()) return std::nullopt;
-  const SampleRow& row = top[first_data - 1];
-  if (row.cells.empty() ||
-      AnyCell({&row, 1}, [](const std::string& cell) { return IsValue(ShapeOf(cell)); }) ||
-      ComeAgain(row.cell(0), row.cell(1), Below(sample, first_data - 1))) {
-    return std::nullopt;
-  }
-  // Ids may be of mixed kinds, so a word above numbers in just one of their columns proves little.
-  const size_t column = value_columns.back();
-  if (value_columns.size() == 1 && column < 2 && !IsAttributeName(row.cell(column))) return {};
-  return first_data - 1;
+  return has(options.source_column) || has(options.target_column) || has(options.time_column) ||
+         std::ranges::any_of(options.where, has, &Condition::column);
 }
 
-// A title is dropped, so it must not be something that could be a pair.
-absl::Status CheckTitle(const Sample& sample, size_t header) {
-  const SampleRows body = Below(sample, header);
-  for (size_t index = 0; index < header; ++index) {
-    const SampleRow& row = sample.rows[index];
-    const auto fits = [&](size_t column) {
-      const Shape shape = ShapeOf(row.cell(column));
-      return shape != Shape::kMissing && IsValue(shape) == IsValue(UsualShape(body, column));
-    };
-    const bool set_apart = sample.rows[header].line - row.line > header - index;
-    if (!set_apart && row.cells.size() == sample.rows[header].cells.size() && fits(0) && fits(1)) {
-      return ErrorAt(row.line,
-                     "cannot tell whether {} is a title or a pair. If the header is on line {}, "
-                     "pass --skip-lines {}; if there is none, --no-header",
-                     Quoted(row.text), sample.rows[header].line, sample.rows[header].line - 1);
-    }
-  }
-  return absl::OkStatus();
+// As user1,user2 is, unless user3 is among the ids.
+bool IsNumberedHeader(SampleRows rows, size_t index) {
+  const SampleRow& row = rows[index];
+  const std::vector<IdColumns> ids = FamiliarIdColumns(row.cells);
+  if (ids.empty() || rows.size() == 1) return false;
+  const std::string stem =
+      SharedStem(row.cell(ids[0].source), row.cell(ids[0].target)).value_or("");
+  const auto has_stem = [&](const std::string& cell) { return HasStem(cell, stem); };
+  return !AnyCell(rows.first(index), has_stem) && !AnyCell(Below(rows, index), has_stem);
 }
 
-std::optional<size_t> InferHeader(const Sample& sample, const ReadOptions& options) {
-  for (size_t index = 0; index < sample.top().size(); ++index) {
-    if (HasChosenNames(sample.rows[index], options)) return index;
+bool IsUnlikeRowsBelow(const SampleRow& row, SampleRows body) {
+  if (row.cell(0).empty() && NumbersColumns(row, 1)) return true;
+  if (AnyCell({&row, 1}, [](const auto& cell) { return IsNumeric(ShapeOf(cell)); })) return false;
+  const auto is_above_numbers = [&](size_t column) {
+    return IsText(ShapeOf(row.cell(column))) && HoldsOnlyNumbers(body, column);
+  };
+  if (is_above_numbers(0) && is_above_numbers(1)) return true;
+  for (size_t column = 0; column < row.cells.size(); ++column) {
+    const bool tells =
+        IsAttributeName(row.cell(column)) || (column >= 2 && body.size() >= kFewestNumbers);
+    if (tells && is_above_numbers(column)) return true;
   }
-  for (size_t index = 0; index < sample.top().size(); ++index) {
-    if (HasFamiliarNames(sample, index)) return index;
-  }
-  const SampleRow& first = sample.rows.front();
-  if (first.cell(0).empty() && NumbersColumns(first, 1)) return 0;
-  if (const std::optional<size_t> index = TextAboveValues(sample)) return index;
-  if (EndsLikeIdName(first.cell(0)) && EndsLikeIdName(first.cell(1)) &&
-      !AnyCell(Below(sample, 0), EndsLikeIdName)) {
-    return 0;
-  }
-  return std::nullopt;
+  const auto is_id_name = [](std::string_view cell) { return Matches(cell, kIdName); };
+  return is_id_name(row.cell(0)) && is_id_name(row.cell(1)) && !AnyCell(body, is_id_name);
+}
+
+bool IsTitle(const SampleRow& row) {
+  return std::ranges::count_if(row.cells, [](const auto& cell) { return !cell.empty(); }) == 1;
 }
 
 }  // namespace
 
-absl::StatusOr<std::optional<size_t>> FindHeader(const Sample& sample, const ReadOptions& options) {
-  if (options.header) return *options.header ? std::optional<size_t>(0) : std::nullopt;
-  const std::optional<size_t> header = InferHeader(sample, options);
-  if (!header) return header;
-  const SampleRow& row = sample.rows[*header];
-  if (sample.rows.size() == 1 && SharedStem(row.cell(0), row.cell(1))) return UnclearHeader(row);
-  RETURN_IF_ERROR(CheckTitle(sample, *header));
-  return header;
+absl::StatusOr<std::optional<Header>> FindHeader(const Sample& sample, const ReadOptions& options) {
+  const SampleRows rows = sample.rows;
+  const bool is_promised = options.header == true;
+  const size_t first = std::ranges::find_if_not(rows, IsTitle) - rows.begin();
+  if (options.header == false || first == rows.size()) return std::nullopt;
+  if (is_promised && rows[0].cells.size() > 1) return Header{0, true};
+
+  for (size_t index = first; index < sample.top().size(); ++index) {
+    const SampleRow& row = rows[index];
+    const bool is_certain = HasChosenName(row, options) || IsCertainHeader(row.cells);
+    if (!is_certain && !IsNumberedHeader(rows, index)) continue;
+    if (index == first) return Header{index, is_certain || is_promised};
+    return ErrorAt(rows[first].line,
+                   "cannot tell whether {} is a title or a pair. If the header is on line {}, "
+                   "pass --skip-lines {}; if there is none, --no-header",
+                   Quoted(rows[first].text), row.line, row.line - 1);
+  }
+  if (IsUnlikeRowsBelow(rows[first], Below(rows, first))) return Header{first, is_promised};
+  return std::nullopt;
 }
 
-bool MayBeHeader(const Sample& sample) {
-  const std::string_view source = sample.rows.front().cell(0);
-  const std::string_view target = sample.rows.front().cell(1);
-  const SampleRows body = Below(sample, 0);
-  if (ComeAgain(source, target, body)) return false;
-  if (SharedStem(source, target)) return source.size() >= kShortestUnfamiliarName;
-  if (NumbersColumns(sample.rows.front(), 0)) return IsText(UsualShape(body, 0));
-  if (body.empty() || ShapeOf(source) != Shape::kWord || ShapeOf(target) != Shape::kWord)
-    return false;
-  if (UsualShape(body, 0) != Shape::kWord || UsualShape(body, 1) != Shape::kWord) return true;
-  const auto is_letter = [](std::string_view cell) { return cell.size() == 1; };
-  if (is_letter(source) && is_letter(target)) return !AnyCell(body, is_letter);  // As in u,v.
-  // Words above words: being alone marks the first row out only if other ids do come again.
-  return (std::min(source.size(), target.size()) >= kShortestUnfamiliarName ||
-          body.size() > kMostRowsOfSmallExample) &&
-         (ShareValues(body, 0, 1) || RepeatsValues(body, 0) || RepeatsValues(body, 1));
+bool IsCertainHeader(const Names& cells) {
+  return std::ranges::any_of(FamiliarIdColumns(cells), [&](const IdColumns& ids) {
+    return !SharedStem(cells[ids.source], cells[ids.target]);
+  });
 }
 
-absl::Status UnclearHeader(const SampleRow& row) {
-  return ErrorAt(row.line,
+bool MayBeHeader(const SampleRow& row, const IdColumns& ids) {
+  const auto may_be_name = [](std::string_view id) {
+    return !IsNumeric(ShapeOf(id)) && !Matches(id, kNeverAName);
+  };
+  return may_be_name(row.cell(ids.source)) || may_be_name(row.cell(ids.target)) ||
+         NumbersColumns(row, 0);
+}
+
+FirstRowCheck::FirstRowCheck(const SampleRow& row, bool is_header, const IdColumns& ids,
+                             SampleRows body)
+    : row_(row),
+      ids_(ids),
+      is_header_(is_header),
+      is_above_numeric_ids_(is_header && FamiliarIdColumns(row.cells).empty() &&
+                            HoldsOnlyNumbers(body, ids.source) &&
+                            HoldsOnlyNumbers(body, ids.target)) {}
+
+void FirstRowCheck::Observe(std::string_view source, std::string_view target) {
+  const std::string_view first_source = row_.cell(ids_.source);
+  const std::string_view first_target = row_.cell(ids_.target);
+  const auto resembles_first_row = [&](std::string_view id) {
+    return id == first_source || id == first_target ||
+           (is_above_numeric_ids_ && !IsDigits(id) && IsText(ShapeOf(id)));
+  };
+  // A repeat of the whole row proves nothing, since joined files repeat their header.
+  if (looks_like_data_ || (source == first_source && target == first_target)) return;
+  looks_like_data_ = resembles_first_row(source) || resembles_first_row(target);
+}
+
+absl::Status FirstRowCheck::Finish() const {
+  if (is_header_ != looks_like_data_) return absl::OkStatus();
+  return ErrorAt(row_.line,
                  "cannot tell whether {} is a header or a pair. Pass --header or --no-header",
-                 Quoted(row.text));
+                 Quoted(row_.text));
 }
 
 }  // namespace mutuals::edgelist

@@ -1,89 +1,104 @@
-#include "server/edgelist/id_columns.h"
-
-#include <re2/re2.h>
-
 #include <algorithm>
+#include <set>
 
-#include "server/edgelist/rows.h"
+#include "server/edgelist/layout.h"
+#include "server/edgelist/row_filter.h"
 
 namespace mutuals::edgelist {
 namespace {
 
+constexpr LazyRE2 kKeyName = {R"(.+([_ .-](?i:id)|[a-z](Id|ID))(\(.*\))?)"};
+constexpr LazyRE2 kFlag = {"(?i)t|f|true|false|yes|no"};
+constexpr LazyRE2 kWholeNumber = {R"(\d*)"};
+// From 0 to 10, or a Unix time from 1989 to 2033 in seconds or milliseconds.
+constexpr LazyRE2 kRatingOrTime = {R"(\d|10|([6-9]|1\d)\d{8}(\d{3})?)"};
+
 // In fewer rows, it means nothing that a column never repeats.
 constexpr size_t kFewestKeyedRows = 3;
-// Ids that are no greater than ratings make no more pairs than this.
-constexpr size_t kMostRowsOfTinyIds = 100;
 
-constexpr LazyRE2 kRating = {R"(\d|10)"};
-constexpr LazyRE2 kUnixTime = {R"(([6-9]|1\d)\d{8}(\d{3})?)"};  // 1989 to 2033, in s or ms.
+bool AllMatch(SampleRows rows, size_t column, const LazyRE2& pattern) {
+  return !rows.empty() && std::ranges::all_of(rows, [&](const SampleRow& row) {
+    return Matches(row.cell(column), pattern);
+  });
+}
 
-bool ThirdIsWeightOrTime(SampleRows body) {
-  const auto is_signed_or_fraction = [](const SampleRow& row) {
-    return !IsDigits(row.cell(2)) && ShapeOf(row.cell(2)) == Shape::kNumber;
-  };
-  const auto is_as_first = [&](const SampleRow& row) { return row.cell(2) == body[0].cell(2); };
-  if (std::any_of(body.begin(), body.end(), is_signed_or_fraction) ||
-      std::all_of(body.begin(), body.end(), is_as_first)) {
-    return true;
+size_t CountDistinct(SampleRows rows, std::initializer_list<size_t> columns) {
+  std::set<std::string_view> values;
+  for (const SampleRow& row : rows) {
+    for (const size_t column : columns) values.insert(row.cell(column));
   }
-  if (AllMatch(body, 2, *kUnixTime)) return !AllMatch(body, 1, *kUnixTime);
-  return AllMatch(body, 2, *kRating) &&
-         (body.size() > kMostRowsOfTinyIds || !AllMatch(body, 1, *kRating));
+  return values.size();
 }
 
-// As in a dump of a table: a key that never repeats, then two columns that look alike.
-bool MayOpenWithKey(SampleRows body) {
-  return body.size() >= kFewestKeyedRows && UsualShape(body, 0) != Shape::kWord &&
-         !RepeatsValues(body, 0) && UsualShape(body, 1) == UsualShape(body, 2) &&
-         !ThirdIsWeightOrTime(body);
+absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body) {
+  const auto holds_no_ids = [&](size_t column) {
+    return names.size() > 2 &&
+           (UsualShape(body, column) == Shape::kDate || AllMatch(body, column, kFlag));
+  };
+  std::vector<size_t> candidates;
+  for (size_t column = 0; column < names.size(); ++column) {
+    const bool is_attribute = IsAttributeName(names[column]) || IsStatusName(names[column]);
+    const bool is_first_of_two = names.size() == 2 && column == 0;  // It may be called id.
+    if (is_first_of_two || !(is_attribute || holds_no_ids(column))) candidates.push_back(column);
+  }
+
+  std::vector<IdColumns> found = FamiliarIdColumns(names);
+  std::erase_if(found,
+                [&](auto& ids) { return holds_no_ids(ids.source) || holds_no_ids(ids.target); });
+  if (found.empty() && candidates.size() == 2) return Orient(names, candidates[0], candidates[1]);
+  if (found.empty()) {
+    for (size_t i = 1; i < candidates.size(); ++i) {
+      const IdColumns ids = Orient(names, candidates[i - 1], candidates[i]);
+      const std::string& source = names[ids.source];
+      if (source == names[ids.target] || SharedStem(source, names[ids.target]))
+        found.push_back(ids);
+    }
+  }
+  if (found.size() != 1) return UnclearColumns(names);
+  // In user_id,pal_id,friend_name the familiar pair leaves out a column that may be the real one.
+  const auto is_key = [&](size_t column) { return Matches(names[column], kKeyName); };
+  const int keys = is_key(found[0].source) + is_key(found[0].target);
+  const bool has_rival = keys == 1 ? candidates.size() > 2
+                                   : keys == 0 && std::ranges::count_if(candidates, is_key) >= 2;
+  if (has_rival) return UnclearColumns(names);
+  return found[0];
 }
 
-bool ThirdColumnMayHoldIds(SampleRows body, char delimiter) {
+bool ThirdMayHoldIds(SampleRows body) {
   const Shape first = UsualShape(body, 0);
   const Shape second = UsualShape(body, 1);
   const Shape third = UsualShape(body, 2);
-  if (third == Shape::kMissing) return false;
-  if (MayOpenWithKey(body)) return true;
-  if (ShareValues(body, 0, 1)) return false;
-  if (first != second) return third == first || third == second;
-  // Names that hold spaces, or a verb between the ids.
-  return third == first && third != Shape::kNumber &&
-         (delimiter == kSpaces || ShareValues(body, 0, 2) || ShareValues(body, 1, 2));
+  if (third == Shape::kMissing || (third != first && third != second)) return false;
+  const bool is_weight_or_time =
+      CountDistinct(body, {2}) == 1 || !AllMatch(body, 2, kWholeNumber) ||
+      (AllMatch(body, 2, kRatingOrTime) &&
+       (!AllMatch(body, 1, kRatingOrTime) || CountDistinct(body, {1}) == 1));
+  if (third == Shape::kNumber && is_weight_or_time) return false;
+  // A dump of a table opens with a key that never repeats.
+  const size_t sources = CountDistinct(body, {0});
+  if (first != Shape::kWord && sources == body.size() && sources >= kFewestKeyedRows) return true;
+  // Further numbers are counts. Further words may be the rest of a name, or follow a verb.
+  if (first == Shape::kNumber && second == Shape::kNumber) return false;
+  return CountDistinct(body, {0, 1}) == sources + CountDistinct(body, {1});
 }
 
 }  // namespace
 
-absl::StatusOr<IdColumns> InferIdColumns(const Names& names, SampleRows body) {
-  const size_t width = body.empty() ? names.size() : WidestRow(body);
-
-  std::vector<size_t> candidates;
-  for (size_t column = 0; column < std::min(width, names.size()); ++column) {
-    const bool is_own_key = width == 2 && column == 0;
-    if (is_own_key || (!IsAttributeName(names[column]) && !HoldsDatesOrFlags(body, column))) {
-      candidates.push_back(column);
-    }
+absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
+                                          const ReadOptions& options) {
+  IdColumns ids;
+  if (!options.source_column.empty()) {
+    ASSIGN_OR_RETURN(ids.source, FindColumn(names, options.source_column));
+    ASSIGN_OR_RETURN(ids.target, FindColumn(names, options.target_column));
+    if (ids.source != ids.target) return ids;
+    return Error(Code::kInvalidArgument, "--columns needs two different columns");
   }
-  std::vector<IdColumns> alike;
-  for (size_t i = 1; i < candidates.size(); ++i) {
-    const size_t left = candidates[i - 1];
-    const size_t right = candidates[i];
-    if (names[left] == names[right] || SharedStem(names[left], names[right])) {
-      alike.push_back({left, right});
-    } else if (SharedStem(names[right], names[left])) {
-      alike.push_back({right, left});
-    }
-  }
-  if (alike.size() == 1) return alike[0];
-  if (candidates.size() == 2) return Orient(names, candidates[0], candidates[1]);
-  return UnclearColumns(names);
-}
-
-absl::StatusOr<IdColumns> InferIdColumns(SampleRows body, char delimiter) {
+  if (!names.empty()) return ChooseByNames(names, body);
   if (UsualShape(body, 0) == Shape::kDate || UsualShape(body, 1) == Shape::kDate ||
-      ThirdColumnMayHoldIds(body, delimiter)) {
+      ThirdMayHoldIds(body)) {
     return UnclearColumns(body[0].cells);
   }
-  return IdColumns{};
+  return ids;
 }
 
 }  // namespace mutuals::edgelist

@@ -1,9 +1,10 @@
-#include "server/edgelist/json_lines.h"
-
-#include <re2/re2.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
-#include "server/edgelist/column_names.h"
+#include <deque>
+
+#include "server/edgelist/formats.h"
+#include "server/edgelist/layout.h"
 #include "server/edgelist/pair_output.h"
 #include "server/edgelist/rows.h"
 
@@ -11,103 +12,129 @@ namespace mutuals::edgelist {
 namespace {
 
 // An id may begin with a bracket too, as in {3F2504E0-...} or [bot].
-constexpr LazyRE2 kJsonOpening = {R"(^(\{\s*("|$)|\[\s*(["{\[]|$|\d+\s*,)))"};
+constexpr LazyRE2 kJsonOpening = {R"(\{\s*(".*)?|\[\s*((["{\[]|\d+\s*,).*)?)"};
+constexpr size_t kMostKeys = 1'000;
 
-bool NextText(Lines& lines, Line& line) {
+bool NextText(Lines& lines, Line& line, bool skip_comments) {
   while (lines.Next(line)) {
     DropByteOrderMark(line.text);
     line.text = Trim(line.text);
-    if (!line.text.empty()) return true;
+    if (!line.text.empty() && !(skip_comments && CommentText(line.text))) return true;
   }
   return false;
 }
 
-struct Keys {
-  std::string source;
-  std::string target;
-  std::string time;
-};
-
-absl::StatusOr<Keys> ChooseKeys(simdjson::dom::object object, const ReadOptions& options) {
-  Names names;
-  for (const auto field : object) names.emplace_back(field.key);
-  ASSIGN_OR_RETURN(const std::optional<IdColumns> ids, NamedIdColumns(names, {}, options));
-  if (!ids || std::max(ids->source, ids->target) >= names.size()) return UnclearColumns(names);
-  RETURN_IF_ERROR(CheckRelation(*ids, options.relation));
-  return Keys{names[ids->source], names[ids->target], options.time_column};
-}
-
-// The value's text, which for a number is kept in `digits`.
-absl::StatusOr<std::string_view> TextAt(simdjson::dom::object object, std::string_view key,
-                                        const Line& line, std::string& digits) {
-  simdjson::dom::element value;
-  if (object.at_key(key).get(value) != simdjson::SUCCESS) {
-    return ErrorAt(line.number, "the key {} is missing", Quoted(key));
-  }
-  if (value.is_string()) return value.get_string().value_unsafe();
-  if (value.is_int64() || value.is_uint64()) {
-    digits = value.is_int64() ? std::to_string(value.get_int64().value_unsafe())
-                              : std::to_string(value.get_uint64().value_unsafe());
-    return digits;
-  }
-  return ErrorAt(line.number, "{} is {}, but must be a string or a whole number", Quoted(key),
-                 Quoted(simdjson::minify(value)));
-}
-
-absl::StatusOr<double> TimeAt(simdjson::dom::object object, std::string_view key,
-                              const Line& line) {
-  if (double number = 0; object.at_key(key).get(number) == simdjson::SUCCESS) return number;
-  std::string unused;
-  ASSIGN_OR_RETURN(const std::string_view text, TextAt(object, key, line, unused));
-  return ReadTime(text, line.number);
-}
-
-}  // namespace
-
-bool LooksLikeJson(const Lines& lines) {
-  Lines preview = lines.Preview();
-  for (Line line; NextText(preview, line);) {
-    if (CommentText(line.text)) continue;
-    return RE2::PartialMatch({line.text.data(), line.text.size()}, *kJsonOpening);
-  }
-  return false;
-}
-
-absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& options, PairSink sink) {
-  PairOutput output(sink, /*both_directions=*/false);
-  simdjson::dom::parser parser;
-  std::optional<Keys> keys;
-  std::string padded;
-  std::string source_digits;
-  std::string target_digits;
-  for (Line line; NextText(lines, line);) {
-    if (CommentText(line.text)) {
-      if (keys) output.CountComment();
-      continue;
-    }
-    padded.assign(line.text).append(simdjson::SIMDJSON_PADDING, ' ');
+// Turns objects into rows, with a column for each key that has been seen so far.
+class ObjectSplitter {
+ public:
+  absl::Status Split(const Line& line) {
+    padded_.assign(line.text).append(simdjson::SIMDJSON_PADDING, ' ');
     simdjson::dom::object object;
-    if (const auto error = parser.parse(padded.data(), line.text.size(), false).get(object)) {
+    if (const auto error = parser_.parse(padded_.data(), line.text.size(), false).get(object)) {
       return ErrorAt(line.number,
                      "{} is not one whole JSON object ({}). JSON Lines has an object on each line; "
                      "`jq -c '.[]'` makes it from an array",
                      Quoted(line.text), simdjson::error_message(error));
     }
-    if (!keys) {
-      ASSIGN_OR_RETURN(keys, ChooseKeys(object, options));
+    std::ranges::fill(cells_, std::string_view());
+    for (const auto [key, value] : object) {
+      const size_t column = ColumnOf(key);
+      if (column == kMostKeys) return ErrorAt(line.number, "there are over {} keys", kMostKeys);
+      fields_[column].line = line.number;
+      fields_[column].is_id = value.is_string() || value.is_int64() || value.is_uint64();
+      cells_[column] = TextOf(value, fields_[column].text);
     }
-    Pair pair;
-    ASSIGN_OR_RETURN(pair.source, TextAt(object, keys->source, line, source_digits));
-    ASSIGN_OR_RETURN(pair.target, TextAt(object, keys->target, line, target_digits));
-    if (!keys->time.empty()) {
-      ASSIGN_OR_RETURN(pair.time, TimeAt(object, keys->time, line));
-    }
-    RETURN_IF_ERROR(output.Add(pair, line.number));
+    return absl::OkStatus();
   }
+
+  // Adds the column if it is new.
+  size_t ColumnOf(std::string_view key) {
+    const size_t column = std::ranges::find(keys_, key) - keys_.begin();
+    if (column == keys_.size()) {
+      keys_.emplace_back(key);
+      cells_.emplace_back();
+      fields_.emplace_back();
+    }
+    return column;
+  }
+
+  absl::StatusOr<std::string_view> IdAt(size_t column, const Line& line) const {
+    const bool is_present = fields_[column].line == line.number;
+    if (is_present && fields_[column].is_id) return cells_[column];
+    return ErrorAt(line.number, "the key {} {}", Quoted(keys_[column]),
+                   is_present ? "must hold a string or a whole number" : "is missing");
+  }
+
+  absl::Status CheckEveryKeyWasSeen() const {
+    const size_t column = std::ranges::find(fields_, 0, &Field::line) - fields_.begin();
+    if (column == fields_.size()) return absl::OkStatus();
+    return Error(Code::kInvalidArgument, "no object has the key {}", Quoted(keys_[column]));
+  }
+
+  const Names& keys() const { return keys_; }
+  Cells cells() const { return cells_; }
+
+ private:
+  struct Field {
+    uint64_t line = 0;  // The last that had the key.
+    bool is_id = false;
+    std::string text;
+  };
+
+  static std::string_view TextOf(simdjson::dom::element value, std::string& storage) {
+    if (value.is_string()) return value.get_string().value_unsafe();
+    if (value.is_null()) return {};
+    if (value.is_bool()) return value.get_bool().value_unsafe() ? "true" : "false";
+    if (value.is_int64()) return storage = fmt::to_string(value.get_int64().value_unsafe());
+    if (value.is_uint64()) return storage = fmt::to_string(value.get_uint64().value_unsafe());
+    if (value.is_double()) return storage = fmt::to_string(value.get_double().value_unsafe());
+    return value.is_array() ? "[...]" : "{...}";
+  }
+
+  simdjson::dom::parser parser_;
+  std::string padded_;
+  Names keys_;
+  std::vector<std::string_view> cells_;
+  std::deque<Field> fields_;  // It grows without moving the text that `cells_` points to.
+};
+
+}  // namespace
+
+bool LooksLikeJson(const Lines& lines) {
+  Lines preview = lines.Preview();
+  Line line;
+  return NextText(preview, line, /*skip_comments=*/true) && Matches(line.text, kJsonOpening);
+}
+
+absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& options, PairSink sink) {
+  Line line;
+  NextText(lines, line, /*skip_comments=*/true);
+  ObjectSplitter splitter;
+  RETURN_IF_ERROR(splitter.Split(line));
+  const Names& keys = splitter.keys();
+  ASSIGN_OR_RETURN(const IdColumns ids, ChooseIdColumns(keys, {}, options));
+  // The order of keys means nothing, so only their names can tell the direction.
+  const bool is_by_order = options.source_column.empty() && FamiliarIdColumns(keys).empty();
+  if (is_by_order || std::max(ids.source, ids.target) >= keys.size()) return UnclearColumns(keys);
+  for (const Condition& condition : options.where) {  // Only later objects may have its key.
+    if (!FindColumn(keys, condition.column).ok()) splitter.ColumnOf(condition.column);
+  }
+  ASSIGN_OR_RETURN(PairOutput output, PairOutput::Create(keys, ids, options, sink));
+  do {
+    if (CommentText(line.text)) {
+      output.CountComment();
+      continue;
+    }
+    RETURN_IF_ERROR(splitter.Split(line));
+    if (!output.Accept(splitter.cells())) continue;
+    ASSIGN_OR_RETURN(const std::string_view source, splitter.IdAt(ids.source, line));
+    ASSIGN_OR_RETURN(const std::string_view target, splitter.IdAt(ids.target, line));
+    RETURN_IF_ERROR(output.Add({source, target}, splitter.cells(), line.number));
+  } while (NextText(lines, line, /*skip_comments=*/false));
   RETURN_IF_ERROR(lines.status());
-  const Keys used = keys.value_or(Keys());
-  return output.Finish(
-      fmt::format("JSON Lines, keys {} and {}", Quoted(used.source), Quoted(used.target)));
+  RETURN_IF_ERROR(splitter.CheckEveryKeyWasSeen());
+  return output.Finish(fmt::format("JSON Lines, keys {} and {}", Quoted(keys[ids.source]),
+                                   Quoted(keys[ids.target])));
 }
 
 }  // namespace mutuals::edgelist

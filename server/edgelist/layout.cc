@@ -1,33 +1,21 @@
 #include "server/edgelist/layout.h"
 
-#include <re2/re2.h>
-
+#include <absl/strings/numbers.h>
 #include <algorithm>
 
-#include <absl/strings/numbers.h>
-
-#include "server/edgelist/delimiter.h"
-#include "server/edgelist/header.h"
-#include "server/edgelist/id_columns.h"
 #include "server/edgelist/writer.h"
 
 namespace mutuals::edgelist {
 namespace {
 
-// What a first line can declare.
-constexpr LazyRE2 kMatrixMarket = {R"((?i)%%?MatrixMarket\b)"};
-constexpr LazyRE2 kSparseMatrix = {R"((?i)\S+\s+matrix\s+coordinate\b)"};
-constexpr LazyRE2 kSymmetric = {R"((?i)%%?MatrixMarket.*(symmetric|hermitian)|% sym\b)"};  // KONECT
-constexpr LazyRE2 kExcelSeparator = {R"(sep=([\t,;|])$)"};
-
-template <typename... Captures>
-bool Opens(const Line& line, const LazyRE2& pattern, Captures... captures) {
-  re2::StringPiece text(line.text.data(), line.text.size());
-  return RE2::Consume(&text, *pattern, captures...);
-}
+// What a first line can declare. `% sym` is KONECT's.
+constexpr LazyRE2 kMatrixMarket = {R"((?i)%%?MatrixMarket\b.*)"};
+constexpr LazyRE2 kSparseMatrix = {R"((?i)\S+\s+matrix\s+coordinate\b.*)"};
+constexpr LazyRE2 kSymmetric = {R"((?i)(%%?MatrixMarket.*(symmetric|hermitian)|% sym\b).*)"};
+constexpr LazyRE2 kExcelSeparator = {R"(sep=[\t,;|])"};
 
 absl::Status InferMatrix(const Lines& lines, const Line& banner, Layout& layout) {
-  if (!Opens(banner, kSparseMatrix)) {
+  if (!Matches(banner.text, kSparseMatrix)) {
     return ErrorAt(banner.number, "only Matrix Market's coordinate format lists pairs");
   }
   ASSIGN_OR_RETURN(const Sample sample, TakeSample(lines, kSpaces, /*has_comments=*/true));
@@ -49,45 +37,12 @@ absl::Status InferMatrix(const Lines& lines, const Line& banner, Layout& layout)
 }
 
 // SNAP and others put the header in a comment.
-std::optional<SampleRow> HeaderInComment(const Sample& sample, const ReadOptions& options) {
+SampleRow HeaderInComment(const Sample& sample, const ReadOptions& options) {
   const std::optional<SampleRow>& comment = sample.last_comment;
-  if (!comment || comment->cells.size() != sample.rows[0].cells.size()) return std::nullopt;
+  if (!comment || comment->cells.size() != sample.rows[0].cells.size()) return {};
   const bool names_ids = !FamiliarIdColumns(comment->cells).empty() ||
                          (!options.source_column.empty() && !IsDigits(options.source_column));
-  return names_ids ? comment : std::nullopt;
-}
-
-// Text above the data that does not line up with its columns.
-bool IsMereTitle(const SampleRow& row, SampleRows body) {
-  if (body.empty() || !FamiliarIdColumns(row.cells).empty()) return false;
-  return row.cells.size() < 2 || (row.cells.size() > 2 && WidestRow(body) == 2);
-}
-
-// R's write.table numbers the rows, in quotes, and leaves that column out of the header.
-bool OmitsRowNumbers(const SampleRow& header, SampleRows body) {
-  size_t number = 0;
-  return !body.empty() && std::all_of(body.begin(), body.end(), [&](const SampleRow& row) {
-    return row.written_cells == header.written_cells + 1 &&
-           row.text.starts_with(fmt::format("\"{}\"", ++number));
-  });
-}
-
-absl::StatusOr<IdColumns> ChooseIdColumns(const Layout& layout, SampleRows body,
-                                          const ReadOptions& options) {
-  const Names names = layout.header ? layout.header->cells : Names();
-  ASSIGN_OR_RETURN(const std::optional<IdColumns> named, NamedIdColumns(names, body, options));
-  if (named) return *named;
-  return layout.header ? InferIdColumns(names, body) : InferIdColumns(body, layout.delimiter);
-}
-
-bool HasCodedIds(SampleRows body, const IdColumns& ids) {
-  size_t coded = 0;
-  for (const SampleRow& row : body) {
-    for (const size_t column : {ids.source, ids.target}) {
-      coded += ShapeOf(row.cell(column)) != Shape::kWord;
-    }
-  }
-  return coded > body.size();
+  return names_ids ? *comment : SampleRow();
 }
 
 absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout& layout) {
@@ -98,26 +53,26 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
                  "found only comments. If the ids begin with # or %, pass --no-comments");
   }
   SampleRows body = sample.rows;
-  ASSIGN_OR_RETURN(const std::optional<size_t> header, FindHeader(sample, options));
+  ASSIGN_OR_RETURN(const std::optional<Header> header, FindHeader(sample, options));
+  const SampleRow& first = body[header ? header->index : 0];
   if (header) {
-    const SampleRow& row = body[*header];
-    body = body.subspan(*header + 1);
-    layout.last_preamble_line = row.last_line;
-    if (!options.source_column.empty() || !IsMereTitle(row, body)) layout.header = row;
-    if (layout.header && OmitsRowNumbers(row, body)) {
-      layout.header->cells.insert(layout.header->cells.begin(), "");
-    }
+    body = body.subspan(header->index + 1);
+    layout.header = first;
   } else if (!options.header) {
     layout.header = HeaderInComment(sample, options);
-    if (layout.header) layout.last_preamble_line = layout.header->last_line;
-    if (!layout.header && MayBeHeader(sample)) layout.doubtful_row = body[0];
   }
-  layout.width =
-      std::max<size_t>(layout.header ? layout.header->cells.size() : body[0].cells.size(), 2);
+  const Names& names = layout.header.cells;
+  layout.last_preamble_line = std::max(layout.last_preamble_line, layout.header.last_line);
+  layout.width = std::max<size_t>(names.empty() ? first.cells.size() : names.size(), 2);
   layout.written_width = body.empty() ? 0 : body[0].written_cells;
-  ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns(layout, body, options));
+  ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns(names, body, options));
+  const bool is_assumed_pair = names.empty() && !options.header && MayBeHeader(first, layout.ids);
+  if (is_assumed_pair || (header && !header->is_certain)) {
+    layout.first_row_check.emplace(first, header.has_value(), layout.ids, body);
+  }
   layout.opens_with_numbers = UsualShape(body, 0) == Shape::kNumber;
-  layout.coded_ids = HasCodedIds(body, layout.ids);
+  layout.coded_ids = UsualShape(body, layout.ids.source) != Shape::kWord &&
+                     UsualShape(body, layout.ids.target) != Shape::kWord;
   return absl::OkStatus();
 }
 
@@ -128,22 +83,21 @@ absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
   Lines after_first = lines.Preview();
   Line first;
   after_first.Next(first);
-  layout.symmetric = Opens(first, kSymmetric);
+  layout.symmetric = Matches(first.text, kSymmetric);
 
-  const std::optional<Relation> exported = ExportedRelation(first.text);
+  const std::optional<graph::Relation> exported = ExportedRelation(first.text);
   if (exported) {
     layout.own_export = true;
     options.delimiter = ',';
     options.header = true;
-  } else if (char separator = 0; Opens(first, kExcelSeparator, &separator)) {
+  } else if (Matches(first.text, kExcelSeparator)) {
     layout.last_preamble_line = first.number;
-    options.delimiter = separator;
+    options.delimiter = first.text.back();
   }
 
-  if (Opens(first, kMatrixMarket)) {
+  if (Matches(first.text, kMatrixMarket)) {
     RETURN_IF_ERROR(InferMatrix(lines, first, layout));
-    ASSIGN_OR_RETURN(const std::optional<IdColumns> chosen, NamedIdColumns({}, {}, options));
-    layout.ids = chosen.value_or(IdColumns());
+    ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns({}, {}, options));
   } else {
     const Lines& table = layout.last_preamble_line == 0 ? lines : after_first;
     const bool has_comments = options.comments.value_or(true);
@@ -154,24 +108,17 @@ absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
   }
 
   if (exported && options.source_column.empty()) layout.ids.relation = exported;
-  RETURN_IF_ERROR(CheckRelation(layout.ids, options.relation));
-  if (!options.time_column.empty()) {
-    ASSIGN_OR_RETURN(layout.time_column, FindColumn(layout.header ? layout.header->cells : Names(),
-                                                    options.time_column));
-  }
   return layout;
 }
 
-std::string Describe(const Layout& layout) {
-  if (layout.declared_rows) return layout.symmetric ? "symmetric Matrix Market" : "Matrix Market";
+std::string Layout::Describe() const {
+  if (declared_rows) return symmetric ? "symmetric Matrix Market" : "Matrix Market";
   const auto column = [&](size_t index) {
-    const std::string_view name = layout.header ? layout.header->cell(index) : "";
-    return name.empty() ? std::to_string(index + 1) : Quoted(name);
+    return header.cell(index).empty() ? std::to_string(index + 1) : Quoted(header.cell(index));
   };
-  return fmt::format(
-      "columns {} and {}, separated by {}, {}", column(layout.ids.source),
-      column(layout.ids.target), DelimiterName(layout.delimiter),
-      layout.header ? fmt::format("header on line {}", layout.header->line) : "no header");
+  return fmt::format("columns {} and {}, separated by {}, {}", column(ids.source),
+                     column(ids.target), DelimiterName(delimiter),
+                     header.line > 0 ? fmt::format("header on line {}", header.line) : "no header");
 }
 
 }  // namespace mutuals::edgelist

@@ -1,40 +1,89 @@
-// Everything that must be known about a table before its rows can be read.
+// The rules by which a table's delimiter, header and id columns are told from its first rows. In
+// each list the first rule that applies decides. If none does, the error names the flag that will.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "server/base/status.h"
 #include "server/edgelist/column_names.h"
-#include "server/edgelist/lines.h"
 #include "server/edgelist/reader.h"
 #include "server/edgelist/rows.h"
 #include "server/edgelist/sample.h"
 
 namespace mutuals::edgelist {
 
+// The sample under the delimiter, which is:
+//   1. The one under which a row near the top has familiar column names.
+//   2. Spaces, if they part two numbers that open the rows, or NetworkX's attributes follow.
+//   3. The tab, comma, semicolon or pipe that splits the most rows, if it splits half of them.
+//   4. Spaces.
+absl::StatusOr<Sample> SampleWithBestDelimiter(const Lines& lines, bool has_comments);
+
+// Such as "commas".
+std::string DelimiterName(char delimiter);
+
+struct Header {
+  size_t index;     // In the sample's rows. Those above it could not be pairs, and are a title.
+  bool is_certain;  // If not, it needs a FirstRowCheck.
+};
+
+// A row that could be data is never dropped, and one that could be a header never becomes a pair:
+//   1. The first row is a header if it has familiar names, or names that the user asked for.
+//   2. It is a header if it is text above numbers, unless the rest of the file has ids like it.
+//   3. It is a pair if no column would be called by its ids, or if one of them comes again.
+absl::StatusOr<std::optional<Header>> FindHeader(const Sample& sample, const ReadOptions& options);
+
+// Whether the cells are familiar names that no numbered ids could be, unlike user1 and user2.
+bool IsCertainHeader(const Names& cells);
+
+// Whether a first row that FindHeader passed over needs a FirstRowCheck.
+bool MayBeHeader(const SampleRow& row, const IdColumns& ids);
+
+// Holds the whole file to what was assumed about its first row.
+class FirstRowCheck {
+ public:
+  FirstRowCheck(const SampleRow& row, bool is_header, const IdColumns& ids, SampleRows body);
+
+  // Takes the ids of every row.
+  void Observe(std::string_view source, std::string_view target);
+  absl::Status Finish() const;
+
+ private:
+  SampleRow row_;
+  IdColumns ids_;
+  bool is_header_;
+  bool is_above_numeric_ids_;
+  bool looks_like_data_ = false;
+};
+
+// The id columns, given the header's `names` if there is one, are:
+//   1. Those that the user chose.
+//   2. The one familiar pair of names.
+//   3. The only two columns that are not plainly something else, or the two that are named alike.
+//   4. With no header, the first two, unless the third looks as much like ids.
+absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
+                                          const ReadOptions& options);
+
+// Everything that must be known about a table before its rows can be read.
 struct Layout {
   char delimiter = kSpaces;
-  uint64_t last_preamble_line = 0;  // The rows begin after it.
-  std::optional<SampleRow> header;
+  uint64_t last_preamble_line = 0;               // The rows begin after it.
+  SampleRow header;                              // With no cells if there is none.
+  std::optional<FirstRowCheck> first_row_check;  // If the sample could not settle what it is.
   size_t width = 2;          // The cells in the header, or else in the first row.
   size_t written_width = 0;  // Those of the first row, counting empty ones at its end.
   IdColumns ids;
-  std::optional<size_t> time_column;
 
   bool coded_ids = false;                 // Most ids are numbers or codes, not words.
   bool opens_with_numbers = false;        // The first column holds numbers.
   bool own_export = false;                // Mutuals wrote it, so its ids have formula guards.
   bool symmetric = false;                 // Each row stands for both directions.
   std::optional<uint64_t> declared_rows;  // By a Matrix Market size line.
-  std::optional<SampleRow> doubtful_row;  // The first, if it may be a header: see MayBeHeader.
+
+  std::string Describe() const;  // In words for the user.
 };
 
-// Judges by the lines that are in memory, without advancing.
+// Applies the rules above to the lines that are in memory, without advancing.
 absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options);
-
-// In words for the user.
-std::string Describe(const Layout& layout);
 
 }  // namespace mutuals::edgelist

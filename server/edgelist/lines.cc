@@ -1,13 +1,13 @@
 #include "server/edgelist/lines.h"
 
-#include <simdjson.h>
-#include <unistd.h>
-#include <zlib.h>
-
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
-#include <string>
+#include <optional>
+
+#include "server/base/utf8.h"
+#include "server/edgelist/gzip.h"
 
 namespace mutuals::edgelist {
 namespace {
@@ -24,14 +24,18 @@ size_t WholeLines(std::string_view text) {
 
 class Lines::Source {
  public:
-  explicit Source(gzFile file) : file_(file, gzclose) {}
+  explicit Source(FILE* file) : file_(file) {
+    if (std::ungetc(std::getc(file), file) == GzipReader::kFirstByte) gzip_.emplace(file);
+  }
 
   // The next whole lines; empty at the end.
   absl::StatusOr<std::string_view> NextBlock() {
-    std::memmove(buffer_.get(), rest_.data(), rest_.size());
-    const int count = gzread(file_.get(), buffer_.get() + rest_.size(), kRowBytes - rest_.size());
-    RETURN_IF_ERROR(ReadStatus());
-    const std::string_view text(buffer_.get(), rest_.size() + count);
+    std::memmove(buffer_.data(), rest_.data(), rest_.size());
+    const std::span room = std::span(buffer_).subspan(rest_.size());
+    const auto count = gzip_ ? gzip_->Read(room) : std::fread(room.data(), 1, room.size(), file_);
+    if (std::ferror(file_)) return absl::ErrnoToStatus(errno, "cannot read");
+    RETURN_IF_ERROR(count.status());
+    const std::string_view text(buffer_.data(), rest_.size() + *count);
     const size_t length = text.size() < kRowBytes ? text.size() : WholeLines(text);
     if (length == 0 && !text.empty()) {
       return Error(Code::kInvalidArgument, "the line passes {} MiB", kRowBytes >> 20);
@@ -41,23 +45,13 @@ class Lines::Source {
   }
 
  private:
-  absl::Status ReadStatus() {
-    int error = Z_OK;
-    gzerror(file_.get(), &error);
-    if (error == Z_OK) return absl::OkStatus();
-    if (error == Z_ERRNO) return absl::ErrnoToStatus(errno, "cannot read");
-    return Error(Code::kDataLoss, "the gzip data is {} at or after this line; fetch the file again",
-                 error == Z_BUF_ERROR ? "cut short" : "damaged");
-  }
-
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kRowBytes);
-  std::string_view rest_{buffer_.get(), 0};  // The start of a line whose end is not read yet.
+  FILE* const file_;
+  std::optional<GzipReader> gzip_;
+  std::array<char, kRowBytes> buffer_;
+  std::string_view rest_{buffer_.data(), 0};  // The start of a line whose end is not read yet.
 };
 
-absl::StatusOr<Lines> Lines::Open(int fd) {
-  gzFile file = gzdopen(dup(fd), "rb");
-  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot read");
+absl::StatusOr<Lines> Lines::Open(FILE* file) {
   Lines lines;
   lines.source_ = std::make_shared<Source>(file);
   lines.Refill();
@@ -75,7 +69,7 @@ bool Lines::Refill() {
   }
   block_ = *block;
   block_has_cr_ = block_.find('\r') != std::string_view::npos;
-  block_is_utf8_ = simdjson::validate_utf8(block_);
+  block_is_utf8_ = IsUtf8(block_);
   return !block_.empty();
 }
 
@@ -89,7 +83,7 @@ bool Lines::Next(Line& line) {
   line.ending = block_.substr(0, block_has_cr_ && block_.starts_with("\r\n") ? 2 : 1);
   block_.remove_prefix(line.ending.size());
   line.number = ++number_;
-  if (block_is_utf8_ || simdjson::validate_utf8(line.text)) return true;
+  if (block_is_utf8_ || IsUtf8(line.text)) return true;
 
   block_ = {};
   status_ = ErrorAt(number_,
@@ -97,12 +91,6 @@ bool Lines::Next(Line& line) {
                     "`iconv -f WINDOWS-1252 -t UTF-8` or `iconv -f UTF-16 -t UTF-8`. Of packed "
                     "formats only gzip is read");
   return false;
-}
-
-void Lines::SkipThrough(uint64_t number) {
-  Line line;
-  while (number_ < number && Next(line)) {
-  }
 }
 
 Lines Lines::Preview() const {

@@ -1,8 +1,9 @@
-// Turns a file descriptor into numbered lines of UTF-8, in constant memory. Undoes gzip, drops a
+// Turns a file into numbered lines of UTF-8, in constant memory. Undoes gzip, drops a
 // byte-order mark, and accepts LF, CRLF and CR in any mix. Not thread-safe.
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <string_view>
 
@@ -27,10 +28,8 @@ struct Line {
 
 class Lines {
  public:
-  // No lines.
-  Lines() = default;
-  // Reads the first block. The caller keeps `fd`.
-  static absl::StatusOr<Lines> Open(int fd);
+  // Reads the first block. The caller keeps `file`.
+  static absl::StatusOr<Lines> Open(FILE* file);
 
   // False at the end, or on an error, which status() then holds.
   bool Next(Line& line);
@@ -40,7 +39,9 @@ class Lines {
   uint64_t number() const { return number_; }
 
   // Advances to just after line `number`.
-  void SkipThrough(uint64_t number);
+  void SkipThrough(uint64_t number) {
+    for (Line line; number_ < number && Next(line);) continue;
+  }
 
   // A second cursor over the lines that are already in memory, which after Open are the first
   // kRowBytes. It is valid until this one advances.

@@ -7,21 +7,29 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
+#include "core/graph/node.h"
 #include "server/base/status.h"
-#include "server/edgelist/relation.h"
 
 namespace mutuals::edgelist {
 
-// What is left unset is inferred. A column is a name, or a number from 1.
+// A column is given by its name, or by its number from 1.
+struct Condition {
+  std::string column;
+  std::string value;
+};
+
+// What is left unset is inferred.
 struct ReadOptions {
   // What the caller takes the pairs for. A file that says otherwise is refused.
-  Relation relation = Relation::kEdge;
+  graph::Relation relation = graph::Relation::kEdge;
   // Whether a file that declares itself symmetric yields each pair in both directions.
   bool directed = false;
 
@@ -33,6 +41,10 @@ struct ReadOptions {
   std::string target_column;
   std::string time_column;  // If set, every row needs a time there.
   bool verbatim = false;    // --verbatim: accept ids that look damaged, such as 1.2E+15 or NULL.
+
+  // --where. A row must have one of the given values in each of the given columns.
+  std::vector<Condition> where;
+  bool all_rows = false;  // --all-rows: do not stop at a status column that varies.
 };
 
 // Two different ids, each valid UTF-8 of 1 to limits::kIdBytes bytes.
@@ -45,6 +57,7 @@ struct Pair {
 struct ReadSummary {
   uint64_t pairs = 0;  // Repeats included.
   uint64_t self_loops = 0;
+  uint64_t filtered_rows = 0;  // By `where`.
   uint64_t comment_lines = 0;  // Those below the header or the first pair.
   std::string layout;          // How the file was read, in words for the user.
 };
@@ -52,8 +65,8 @@ struct ReadSummary {
 // The pair's text lasts only for the call. An error stops the reading.
 using PairSink = absl::FunctionRef<absl::Status(const Pair&)>;
 
-// Reads `fd` to its end. An error may come after any number of pairs, even all of them, so act on
+// Reads `file` to its end. An error may come after any number of pairs, even all of them, so act on
 // none until this has succeeded.
-absl::StatusOr<ReadSummary> ReadPairs(int fd, const ReadOptions& options, PairSink sink);
+absl::StatusOr<ReadSummary> ReadPairs(FILE* file, const ReadOptions& options, PairSink sink);
 
 }  // namespace mutuals::edgelist

@@ -1,9 +1,7 @@
 #include "server/edgelist/rows.h"
 
+#include <absl/strings/str_split.h>
 #include <csv.h>
-#include <re2/re2.h>
-
-#include "server/edgelist/cells.h"
 
 namespace mutuals::edgelist {
 namespace {
@@ -12,6 +10,17 @@ constexpr size_t kIdCells = 2;
 constexpr unsigned char kNeverInUtf8 = 0xFF;
 
 constexpr LazyRE2 kDecoration = {R"([-+|,;: \t]*--[-+|,;: \t]*|\(\d+ rows?( affected)?\))"};
+
+// A delimiter for absl::StrSplit. Abseil's own are made for long texts, and are slower on a row.
+struct ByEither {
+  absl::string_view Find(absl::string_view text, size_t at) const {
+    while (at < text.size() && text[at] != one && text[at] != other) ++at;
+    return {text.data() + at, at < text.size() ? 1U : 0U};
+  }
+
+  char one;
+  char other;
+};
 
 }  // namespace
 
@@ -27,17 +36,15 @@ bool IsDecoration(std::string_view line) {
   line = Trim(line);
   const bool may_be = line.starts_with("--") || line.starts_with("+-") || line.starts_with('|') ||
                       line.starts_with('(');
-  return may_be && RE2::FullMatch({line.data(), line.size()}, *kDecoration);
+  return may_be && Matches(line, kDecoration);
 }
 
 RowSplitter::RowSplitter(char delimiter)
     : delimiter_(delimiter), parser_(std::make_unique<csv_parser>()) {
-  ends_cell_['\0'] = ends_cell_[static_cast<unsigned char>(delimiter)] = true;
   csv_init(parser_.get(), CSV_STRICT | CSV_REPALL_NL);
   csv_set_blk_size(parser_.get(), kRowBytes / 16);  // libcsv grows its buffer by addition.
   csv_set_delim(parser_.get(), delimiter);
   if (delimiter == kSpaces) {
-    ends_cell_['\t'] = true;
     // libcsv merges no runs of delimiters, but it finds no cell between two terminators.
     csv_set_delim(parser_.get(), kNeverInUtf8);
     csv_set_space_func(parser_.get(), [](unsigned char) { return 0; });
@@ -49,57 +56,35 @@ RowSplitter::RowSplitter(char delimiter)
 RowSplitter::~RowSplitter() { csv_free(parser_.get()); }
 
 absl::Status RowSplitter::Split(const Line& first, Lines& rest) {
-  cells_.clear();
-  last_line_ = first.text;
-  if (!(delimiter_ == kSpaces ? CutAtSpaces(first.text) : CutAtDelimiter(first.text))) {
-    cells_.clear();
-    RETURN_IF_ERROR(ParseQuoted(first, rest));
+  if (const size_t nul = first.text.find('\0');
+      nul != std::string_view::npos && nul < first.text.find('"')) {
+    return ErrorAt(first.number,
+                   "a NUL byte stands outside quotes, so the file is damaged or is not UTF-8. If "
+                   "it is UTF-16, convert it with `iconv -f UTF-16LE -t UTF-8`");
   }
+  last_line_ = first.text;
+  if (!SplitUnquoted(first.text)) RETURN_IF_ERROR(ParseQuoted(first, rest));
   written_cells_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return absl::OkStatus();
 }
 
-bool RowSplitter::IsQuoted(std::string_view cell) const {
-  return last_line_.find(fmt::format("\"{}\"", cell)) != std::string_view::npos;
-}
-
-const char* RowSplitter::EndOfCell(const char* at, const char* end) const {
-  while (at != end && !ends_cell_[static_cast<unsigned char>(*at)]) ++at;
-  return at;
-}
-
-bool RowSplitter::CutAtDelimiter(std::string_view text) {
-  for (const char *at = text.begin(), *end = text.end();; ++at) {
-    const char* start = at;
-    at = EndOfCell(at, end);
-    const std::string_view cell = Trim({start, at});
+bool RowSplitter::SplitUnquoted(std::string_view text) {
+  cells_.clear();
+  const bool spaced = delimiter_ == kSpaces;
+  const ByEither delimiter{delimiter_, spaced ? '\t' : delimiter_};
+  for (const auto part : absl::StrSplit(absl::string_view(text.data(), text.size()), delimiter)) {
+    const std::string_view cell = Trim({part.data(), part.size()});
     if (cell.starts_with('"')) return false;
+    if (spaced && cell.empty()) continue;
+    if (spaced && cells_.size() >= kIdCells && (cell[0] == '#' || cell[0] == '{')) break;
     cells_.emplace_back(cell.data(), cell.size());
-    if (at == end) return true;
-    if (*at == '\0') return false;
   }
-}
-
-bool RowSplitter::CutAtSpaces(std::string_view text) {
-  for (const char *at = text.begin(), *end = text.end();;) {
-    while (at != end && IsBlank(*at)) ++at;
-    if (at == end || (cells_.size() >= kIdCells && (*at == '#' || *at == '{'))) return true;
-    if (*at == '"' || *at == '\0') return false;
-    const char* start = at;
-    at = EndOfCell(at, end);
-    cells_.emplace_back(start, at);
-  }
+  return true;
 }
 
 absl::Status RowSplitter::ParseQuoted(Line line, Lines& rest) {
   const uint64_t start = line.number;
-  if (line.text.find('"') > line.text.find('\0')) {
-    return ErrorAt(
-        start,
-        "a NUL byte stands outside quotes, so the file is damaged or is not UTF-8. If it "
-        "is UTF-16, convert it with `iconv -f UTF-16LE -t UTF-8`");
-  }
   const auto on_cell = [](void* text, size_t size, void* context) {
     auto& self = *static_cast<RowSplitter*>(context);
     self.parsed_text_.append(static_cast<const char*>(text), size);
@@ -114,14 +99,16 @@ absl::Status RowSplitter::ParseQuoted(Line line, Lines& rest) {
   };
 
   csv_fini(parser_.get(), nullptr, nullptr, nullptr);  // Forgets a row that failed.
+  cells_.clear();
   parsed_text_.clear();
   parsed_sizes_.clear();
   row_ended_ = false;
   for (size_t bytes = 0;;) {
     if (!parse(line.text) || !parse(line.ending.empty() ? "\n" : line.ending)) {
       return ErrorAt(start,
-                     "a quote is out of place or not closed. Put the whole cell in quotes, and "
-                     "double each quote inside it");
+                     "a quote is out of place or not closed in {} ({}). Put the whole cell in "
+                     "quotes, and double each quote inside it",
+                     Quoted(line.text), csv_strerror(csv_error(parser_.get())));
     }
     last_line_ = line.text;
     if (row_ended_) break;

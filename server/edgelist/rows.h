@@ -1,8 +1,8 @@
-// Splits lines into cells, given the delimiter. Rows with quoted cells go through libcsv, and may
-// span lines; the others, which are nearly all, are cut in place. Not thread-safe.
+// Splits lines into cells, given the delimiter. A row with a quoted cell goes through libcsv, and
+// may span lines. The others, which are nearly all, need only absl::StrSplit, which copies nothing.
+// Not thread-safe.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "server/base/status.h"
+#include "server/edgelist/cells.h"
 #include "server/edgelist/lines.h"
 
 struct csv_parser;
@@ -36,28 +37,25 @@ class RowSplitter {
   // Valid until the next line is read. Unquoted cells are trimmed, and empty ones at the end are
   // dropped. With kSpaces, so is a tail that opens with `#` or `{` after the second cell: a remark,
   // or the attributes that NetworkX writes.
-  const std::vector<std::string_view>& cells() const { return cells_; }
+  Cells cells() const { return cells_; }
   // How many cells the row had before the empty ones were dropped.
   size_t written_cells() const { return written_cells_; }
-  // Whether the row's last line, which is nearly always its only one, has `cell` in quotes.
-  bool IsQuoted(std::string_view cell) const;
+  // Nearly always the row's only one.
+  std::string_view last_line() const { return last_line_; }
 
  private:
-  // These two give up, returning false, at a quoted cell or a NUL.
-  bool CutAtDelimiter(std::string_view text);
-  bool CutAtSpaces(std::string_view text);
-  const char* EndOfCell(const char* at, const char* end) const;
+  // Gives up, returning false, at a quoted cell.
+  bool SplitUnquoted(std::string_view text);
   absl::Status ParseQuoted(Line line, Lines& rest);
 
   const char delimiter_;
-  std::array<bool, 256> ends_cell_{};
   std::vector<std::string_view> cells_;
   size_t written_cells_ = 0;
+  std::string_view last_line_;
 
   std::unique_ptr<csv_parser> parser_;
   std::string parsed_text_;  // The cells that libcsv gave, end to end.
   std::vector<size_t> parsed_sizes_;
-  std::string_view last_line_;  // Of the row.
   bool row_ended_ = false;
 };
 

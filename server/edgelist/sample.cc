@@ -1,31 +1,10 @@
 #include "server/edgelist/sample.h"
 
-#include <re2/re2.h>
-
-#include <algorithm>
 #include <map>
-#include <set>
 
 #include "server/edgelist/rows.h"
 
 namespace mutuals::edgelist {
-namespace {
-
-// Enough rows for data to outvote any title, and for ids to come round again.
-constexpr size_t kSampleRows = 200;
-constexpr size_t kTopRows = 20;
-
-constexpr LazyRE2 kFlag = {"(?i)t|f|true|false|yes|no"};
-
-std::set<std::string_view> ValuesOf(SampleRows rows, size_t column) {
-  std::set<std::string_view> values;
-  for (const SampleRow& row : rows) values.insert(row.cell(column));
-  return values;
-}
-
-}  // namespace
-
-SampleRows Sample::top() const { return SampleRows(rows).first(std::min(rows.size(), kTopRows)); }
 
 absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_comments) {
   Sample sample{delimiter};
@@ -55,12 +34,6 @@ absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_c
   return sample;
 }
 
-size_t WidestRow(SampleRows rows) {
-  size_t width = 0;
-  for (const SampleRow& row : rows) width = std::max(width, row.cells.size());
-  return width;
-}
-
 Shape UsualShape(SampleRows rows, size_t column) {
   std::map<Shape, size_t> counts;
   size_t present = 0;
@@ -74,28 +47,6 @@ Shape UsualShape(SampleRows rows, size_t column) {
     if (2 * count > present) return shape;
   }
   return Shape::kMissing;
-}
-
-bool AllMatch(SampleRows rows, size_t column, const RE2& pattern) {
-  return std::all_of(rows.begin(), rows.end(), [&](const SampleRow& row) {
-    return RE2::FullMatch(std::string(row.cell(column)), pattern);
-  });
-}
-
-bool HoldsDatesOrFlags(SampleRows rows, size_t column) {
-  return !rows.empty() &&
-         (UsualShape(rows, column) == Shape::kDate || AllMatch(rows, column, *kFlag));
-}
-
-bool RepeatsValues(SampleRows rows, size_t column) {
-  return ValuesOf(rows, column).size() < rows.size();
-}
-
-bool ShareValues(SampleRows rows, size_t column, size_t other) {
-  std::set<std::string_view> values = ValuesOf(rows, column);
-  values.erase("");
-  return std::any_of(rows.begin(), rows.end(),
-                     [&](const SampleRow& row) { return values.contains(row.cell(other)); });
 }
 
 }  // namespace mutuals::edgelist

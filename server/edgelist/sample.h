@@ -11,11 +11,9 @@
 #include "server/edgelist/cells.h"
 #include "server/edgelist/lines.h"
 
-namespace re2 {
-class RE2;
-}
-
 namespace mutuals::edgelist {
+
+inline constexpr size_t kSampleRows = 200;
 
 struct SampleRow {
   uint64_t line = 0;
@@ -37,28 +35,13 @@ struct Sample {
   std::optional<SampleRow> last_comment;  // Before the first row, and without its mark.
 
   // The rows that could be the header, as it may stand under a title.
-  SampleRows top() const;
+  SampleRows top() const { return SampleRows(rows).first(std::min<size_t>(rows.size(), 20)); }
 };
 
-// Fails only if the text is not UTF-8.
+// Does not advance. Fails only if the text is not UTF-8.
 absl::StatusOr<Sample> TakeSample(const Lines& lines, char delimiter, bool has_comments);
-
-// In cells.
-size_t WidestRow(SampleRows rows);
 
 // The shape of most of the column's values, or kMissing if no shape has a majority.
 Shape UsualShape(SampleRows rows, size_t column);
-
-// Whether every value of the column matches `pattern`.
-bool AllMatch(SampleRows rows, size_t column, const re2::RE2& pattern);
-
-// Whether the column's values are dates, or true and false, and so are no ids.
-bool HoldsDatesOrFlags(SampleRows rows, size_t column);
-
-// Whether some value is in the column twice.
-bool RepeatsValues(SampleRows rows, size_t column);
-
-// Whether some value of one column is also in the other.
-bool ShareValues(SampleRows rows, size_t column, size_t other);
 
 }  // namespace mutuals::edgelist

@@ -1,9 +1,8 @@
-#include "server/edgelist/table.h"
-
 #include <algorithm>
 
+#include "server/base/relations.h"
+#include "server/edgelist/formats.h"
 #include "server/edgelist/formula_guard.h"
-#include "server/edgelist/header.h"
 #include "server/edgelist/layout.h"
 #include "server/edgelist/pair_output.h"
 #include "server/edgelist/writer.h"
@@ -13,16 +12,14 @@ namespace {
 
 class TableReader {
  public:
-  TableReader(Lines& lines, const Layout& layout, const ReadOptions& options, PairSink sink)
+  TableReader(Lines& lines, Layout& layout, const ReadOptions& options, PairOutput& output)
       : lines_(lines),
         layout_(layout),
         options_(options),
-        output_(sink, layout.symmetric && options.directed),
-        splitter_(layout.delimiter),
-        needed_cells_(
-            1 + std::max({layout.ids.source, layout.ids.target, layout.time_column.value_or(0)})),
-        checks_damage_(!layout.own_export && !options.verbatim),
-        header_in_doubt_(layout.doubtful_row.has_value()) {}
+        output_(output),
+        splitter_(layout_.delimiter),
+        needed_cells_(1 + std::max(layout_.ids.source, layout_.ids.target)),
+        checks_ids_(!layout_.own_export && !options.verbatim) {}
 
   absl::StatusOr<ReadSummary> Read() {
     lines_.SkipThrough(layout_.last_preamble_line);
@@ -35,8 +32,8 @@ class TableReader {
       return ErrorAt(lines_.number(), "the file ends after {} entries, but its size line says {}",
                      rows_, *layout_.declared_rows);
     }
-    if (header_in_doubt_) return UnclearHeader(*layout_.doubtful_row);
-    return output_.Finish(Describe(layout_));
+    if (layout_.first_row_check) RETURN_IF_ERROR(layout_.first_row_check->Finish());
+    return output_.Finish(layout_.Describe());
   }
 
  private:
@@ -47,88 +44,92 @@ class TableReader {
       return CheckComment(line, *comment);
     }
     if (IsDecoration(line.text) || RepeatsHeaderLine(line.text)) return absl::OkStatus();
-    if (const std::optional<Relation> exported = ExportedRelation(line.text);
-        exported && InBody()) {
+    if (const auto exported = ExportedRelation(line.text); exported && InBody()) {
       return ErrorAt(line.number, "an export of {} begins here. Import each file by itself",
-                     NamesOf(*exported).plural);
+                     InfoOf(*exported).plural);
     }
     return ReadRow(line);
   }
 
   absl::Status ReadRow(const Line& line) {
     RETURN_IF_ERROR(splitter_.Split(line, lines_));
-    const std::vector<std::string_view>& cells = splitter_.cells();
+    const Cells cells = splitter_.cells();
     if (cells.empty() || RepeatsHeaderCells(cells)) return absl::OkStatus();
-    if (cells.size() != layout_.width || cells.size() < needed_cells_) {
-      RETURN_IF_ERROR(CheckOddWidth(line));
+    if (cells.size() != layout_.width) RETURN_IF_ERROR(CheckOddWidth(line));
+    Pair pair{CellAt(cells, layout_.ids.source), CellAt(cells, layout_.ids.target)};
+    if (layout_.first_row_check) layout_.first_row_check->Observe(pair.source, pair.target);
+    ++rows_;
+    if (!output_.Accept(cells)) return absl::OkStatus();
+    if (cells.size() < needed_cells_) {
+      return ErrorAt(
+          line.number, "column {} is empty or missing in the row that begins {}{}", needed_cells_,
+          Quoted(cells[0]),
+          rows_ == 1 ? ". If this is no row of data, see --skip-lines and --delimiter" : "");
     }
-    Pair pair{cells[layout_.ids.source], cells[layout_.ids.target]};
     if (layout_.own_export) {
       pair.source = RemoveFormulaGuards(pair.source, unguarded_source_);
       pair.target = RemoveFormulaGuards(pair.target, unguarded_target_);
-    }
-    if (checks_damage_ && !(IsDigits(pair.source) && IsDigits(pair.target))) {
+    } else if (checks_ids_ && !(IsDigits(pair.source) && IsDigits(pair.target))) {
       RETURN_IF_ERROR(CheckDamage(pair.source, line));
       RETURN_IF_ERROR(CheckDamage(pair.target, line));
+      if (IsAnotherHeader(pair)) {
+        return ErrorAt(line.number,
+                       "{} and {} look like the header of another file. Import each file by "
+                       "itself, or pass --verbatim if they are ids",
+                       Quoted(pair.source), Quoted(pair.target));
+      }
     }
-    if (layout_.time_column) {
-      ASSIGN_OR_RETURN(pair.time, ReadTime(cells[*layout_.time_column], line.number));
-    }
-    if (header_in_doubt_ && rows_ > 0 && (InFirstRow(pair.source) || InFirstRow(pair.target))) {
-      header_in_doubt_ = false;
-    }
-    ++rows_;
-    return output_.Add(pair, line.number);
+    return output_.Add(pair, cells, line.number);
   }
 
-  bool InFirstRow(std::string_view id) const {
-    return id == layout_.doubtful_row->cell(0) || id == layout_.doubtful_row->cell(1);
-  }
-
-  bool InBody() const { return rows_ > 0 || layout_.header; }
+  bool HasHeader() const { return !layout_.header.cells.empty(); }
+  bool InBody() const { return rows_ > 0 || HasHeader(); }
 
   // Files that were joined end to end have the header again. In an export only the quotes tell it
   // from a pair; in other files they may differ.
   bool RepeatsHeaderLine(std::string_view text) const {
     DropByteOrderMark(text);
-    return layout_.header && text == layout_.header->text;
+    return HasHeader() && text == layout_.header.text;
   }
-  bool RepeatsHeaderCells(const std::vector<std::string_view>& cells) const {
-    return layout_.header && !layout_.own_export &&
-           std::ranges::equal(cells, layout_.header->cells);
+  bool RepeatsHeaderCells(Cells cells) const {
+    return !layout_.own_export && std::ranges::equal(cells, layout_.header.cells);
+  }
+
+  // Looking names up is slow, so where most ids are words only the first rows are checked.
+  bool IsAnotherHeader(const Pair& pair) const {
+    const auto is_word = [](std::string_view id) {
+      return std::ranges::none_of(id, [](char c) { return IsDigit(c) || c == '@'; });
+    };
+    return (layout_.coded_ids || rows_ <= kSampleRows) && options_.header != false &&
+           is_word(pair.source) && is_word(pair.target) &&
+           IsCertainHeader({std::string(pair.source), std::string(pair.target)});
   }
 
   // A row of another width may have lost its end, or have a delimiter inside an id.
   absl::Status CheckOddWidth(const Line& line) const {
-    const std::vector<std::string_view>& cells = splitter_.cells();
-    if (cells.size() < needed_cells_) {
-      return ErrorAt(
-          line.number, "column {} is empty or missing in the row that begins {}{}", needed_cells_,
-          Quoted(cells[0]),
-          rows_ == 0 ? ". If this is no row of data, see --skip-lines and --delimiter" : "");
-    }
+    const size_t width = splitter_.cells().size();
     if (line.ending.empty() && splitter_.written_cells() < layout_.width) {
       return ErrorAt(line.number, "the last row has {} of {} columns; the file may be cut short",
-                     cells.size(), layout_.width);
+                     width, layout_.width);
     }
-    if (IsDigits(options_.source_column) || HasOptionalCells()) return absl::OkStatus();
-    if (layout_.header && rows_ == 0 && cells.size() == layout_.width + 1) {
-      return ErrorAt(line.number,
-                     "the row has {} columns, and the header {}. Quote any id that holds the "
-                     "delimiter. If the first column has no name, as R's row names do, pass "
-                     "--columns {},{}; if the last has none, --columns {},{}",
-                     cells.size(), layout_.width, layout_.ids.source + 2, layout_.ids.target + 2,
-                     layout_.ids.source + 1, layout_.ids.target + 1);
+    if (width < needed_cells_ || IsDigits(options_.source_column) || HasOptionalCells()) {
+      return absl::OkStatus();
     }
-    return ErrorAt(line.number,
-                   "the row has {} columns, and the first had {}. Quote any id that holds the "
-                   "delimiter, or take the ids by position with --columns {},{}",
-                   cells.size(), layout_.width, layout_.ids.source + 1, layout_.ids.target + 1);
+    const auto columns = [&](size_t shift) {
+      return fmt::format("--columns {},{}", layout_.ids.source + shift, layout_.ids.target + shift);
+    };
+    const bool may_have_row_names = HasHeader() && rows_ == 0 && width == layout_.width + 1;
+    return ErrorAt(
+        line.number,
+        "the row has {} columns, and the first had {}. Quote any id that holds the "
+        "delimiter, or take the ids by position with {}{}",
+        width, layout_.width, columns(1),
+        may_have_row_names ? ", or " + columns(2) + " if the first column has no name" : "");
   }
 
   bool HasOptionalCells() const {
-    const std::vector<std::string_view>& cells = splitter_.cells();
-    if (layout_.header) return cells.size() < layout_.width;
+    const Cells cells = splitter_.cells();
+    if (HasHeader()) return cells.size() < layout_.width;
     if (splitter_.written_cells() == layout_.written_width) return true;
     // A weight that only some rows have. Anything more could be an adjacency list.
     return std::max(cells.size(), layout_.width) == 3 &&
@@ -136,20 +137,12 @@ class TableReader {
   }
 
   absl::Status CheckDamage(std::string_view id, const Line& line) const {
-    std::optional<std::string_view> sign = SignOfDamage(id);
-    if (!sign && (layout_.coded_ids || (IsNullMark(id) && !splitter_.IsQuoted(id)))) {
-      sign = SignOfDamageAmongCodes(id);
-    }
+    const auto sign = SignOfDamage(id, splitter_.last_line(), layout_.coded_ids);
     if (!sign) return absl::OkStatus();
     return ErrorAt(
         line.number,
         "the id {} looks like {}. Correct the file, or pass --verbatim if the id is right",
         Quoted(id), *sign);
-  }
-
-  bool FitsAsRow() const {
-    const size_t width = splitter_.cells().size();
-    return width >= needed_cells_ && (width == layout_.width || HasOptionalCells());
   }
 
   // `#rust,ana` may be a row that was commented out, or a pair whose first id is a hashtag.
@@ -160,11 +153,13 @@ class TableReader {
                                    std::min(comment.find_first_of(" \t"), comment.size());
     if (mark_stands_apart && (!InBody() || layout_.delimiter == kSpaces)) return absl::OkStatus();
     Lines nothing;
-    if (!splitter_.Split(line, nothing).ok() || !FitsAsRow()) return absl::OkStatus();
+    const size_t width = splitter_.Split(line, nothing).ok() ? splitter_.cells().size() : 0;
+    const bool fits = width >= needed_cells_ && (width == layout_.width || HasOptionalCells());
+    if (!fits) return absl::OkStatus();
     if (layout_.opens_with_numbers) {  // Then it is a comment, unless it is a formula's #N/A.
       const std::string_view first = splitter_.cells()[0];
-      return checks_damage_ && ShapeOf(first) == Shape::kMissing ? CheckDamage(first, line)
-                                                                 : absl::OkStatus();
+      return checks_ids_ && ShapeOf(first) == Shape::kMissing ? CheckDamage(first, line)
+                                                              : absl::OkStatus();
     }
     return ErrorAt(
         line.number,
@@ -173,13 +168,12 @@ class TableReader {
   }
 
   Lines& lines_;
-  const Layout& layout_;
+  Layout& layout_;
   const ReadOptions& options_;
-  PairOutput output_;
+  PairOutput& output_;
   RowSplitter splitter_;
   const size_t needed_cells_;
-  const bool checks_damage_;
-  bool header_in_doubt_;
+  const bool checks_ids_;
   uint64_t rows_ = 0;
   std::string unguarded_source_;
   std::string unguarded_target_;
@@ -188,8 +182,11 @@ class TableReader {
 }  // namespace
 
 absl::StatusOr<ReadSummary> ReadTable(Lines& lines, const ReadOptions& options, PairSink sink) {
-  ASSIGN_OR_RETURN(const Layout layout, InferLayout(lines, options));
-  return TableReader(lines, layout, options, sink).Read();
+  ASSIGN_OR_RETURN(Layout layout, InferLayout(lines, options));
+  ASSIGN_OR_RETURN(PairOutput output,
+                   PairOutput::Create(layout.header.cells, layout.ids, options, sink));
+  if (layout.symmetric && options.directed) output.AddBothDirections();
+  return TableReader(lines, layout, options, output).Read();
 }
 
 }  // namespace mutuals::edgelist

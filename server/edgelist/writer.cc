@@ -8,6 +8,7 @@
 #include <absl/strings/ascii.h>
 #include <nlohmann/json.hpp>
 
+#include "server/base/relations.h"
 #include "server/edgelist/cells.h"
 #include "server/edgelist/formula_guard.h"
 
@@ -23,25 +24,26 @@ bool IsPlain(std::string_view id) {
 
 }  // namespace
 
-std::string ExportHeader(Relation relation) {
-  return fmt::format("{},\"{}\"", NamesOf(relation).source, NamesOf(relation).target);
+std::string ExportHeader(graph::Relation relation) {
+  return fmt::format("{},\"{}\"", InfoOf(relation).source_column, InfoOf(relation).target_column);
 }
 
-std::optional<Relation> ExportedRelation(std::string_view line) {
+std::optional<graph::Relation> ExportedRelation(std::string_view line) {
   if (!line.ends_with('"')) return std::nullopt;
-  for (const Relation relation : {Relation::kEdge, Relation::kBlock, Relation::kDismissal}) {
-    if (line.starts_with(NamesOf(relation).source) && line == ExportHeader(relation))
-      return relation;
+  for (const RelationInfo& info : kRelationTable) {
+    if (line.starts_with(info.source_column) && line == ExportHeader(info.relation)) {
+      return info.relation;
+    }
   }
   return std::nullopt;
 }
 
-void AppendHeader(Format format, Relation relation, std::string& out) {
+void AppendHeader(Format format, graph::Relation relation, std::string& out) {
   if (format == Format::kCsv) out += ExportHeader(relation) + '\n';
 }
 
-void AppendPair(Format format, Relation relation, std::string_view source, std::string_view target,
-                std::string& out) {
+void AppendPair(Format format, graph::Relation relation, std::string_view source,
+                std::string_view target, std::string& out) {
   if (format == Format::kCsv) {
     AppendCsvCell(source, out);
     out += ',';
@@ -49,9 +51,9 @@ void AppendPair(Format format, Relation relation, std::string_view source, std::
     out += '\n';
     return;
   }
-  out.append("{\"").append(NamesOf(relation).source).append("\":");
+  out.append("{\"").append(InfoOf(relation).source_column).append("\":");
   AppendJsonString(source, out);
-  out.append(",\"").append(NamesOf(relation).target).append("\":");
+  out.append(",\"").append(InfoOf(relation).target_column).append("\":");
   AppendJsonString(target, out);
   out += "}\n";
 }

@@ -1,8 +1,6 @@
 #include "tests/bench/edge_list.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
@@ -11,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/graph/loader.h"
+#include "server/base/input_file.h"
 #include "server/edgelist/reader.h"
 
 namespace mutuals::bench {
@@ -24,13 +23,13 @@ EdgeList::EdgeList(const std::string& path) {
     if (added) ids.emplace_back(id);
     return entry->second;
   };
-  const int file = open(path.c_str(), O_RDONLY);
-  const auto read = edgelist::ReadPairs(file, {}, [&](const edgelist::Pair& pair) {
+  const absl::StatusOr<InputFile> file = InputFile::Open(path);
+  if (!file.ok()) throw std::runtime_error(path + ": " + file.status().ToString());
+  const auto read = edgelist::ReadPairs(file->stream(), {}, [&](const edgelist::Pair& pair) {
     const uint32_t source = number(pair.source);
     edges.emplace_back(source, number(pair.target));
     return absl::OkStatus();
   });
-  close(file);
   if (!read.ok()) throw std::runtime_error(path + ": " + read.status().ToString());
 
   std::vector<std::vector<uint32_t>> lists(node_count());

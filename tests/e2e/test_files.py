@@ -10,7 +10,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import BINARY, PATIENCE, edge, environment, wait_until
+from harness import BINARY, PATIENCE, edge, environment, run, wait_until
 
 AWKWARD_IDS = ["#tag", "%rate", 'say "hi"', " padded ", "two\nlines", "cr\r", "nul\0", "source",
                "target", "'quoted", "'=x", "=1+1", "@ana", "-5", "1.0", "a,b;c", "é\x1b[31m"]
@@ -76,9 +76,31 @@ def test_flags_settle_an_ambiguous_file(server):
 
 
 @pytest.mark.parametrize("flags", [["--blocks", "--dismissals"], ["--header", "--no-header"],
-                                   ["--columns", "1"], ["--delimiter", "ab"]])
+                                   ["--columns", "1"], ["--delimiter", "ab"],
+                                   ["--where", "status"], ["--where", "=accepted"]])
 def test_wrong_flags_are_usage_errors(server, flags):
     assert server.cli("import", "-", *flags, input="a,b\n").returncode == 2
+
+
+REQUESTS = "user_id,friend_id,status\n1,2,accepted\n1,3,pending\n1,4,blocked\n"
+
+
+def test_status_column_stops_an_import_until_the_rows_are_chosen(server):
+    refused = server.cli("import", "-", input=REQUESTS)
+    assert refused.returncode == 1 and not held(server)
+    assert all(word in refused.stderr for word in ("status", "pending", "--where", "--all-rows"))
+    assert imported(server, "-", "--where", "status=accepted", input=REQUESTS)["filtered_rows"] == 2
+    imported(server, "-", "--blocks", "--where", "status=blocked", input=REQUESTS)
+    assert (held(server), held(server, "RELATION_BLOCK")) == ({("1", "2")}, {("1", "4")})
+    assert imported(server, "-", "--all-rows", input=REQUESTS)["added"] == 2
+
+
+def test_evaluate_chooses_rows_as_import_does():
+    rows = (f"{node},{node + 1},{'2024-01-31' if node < 5 else ''}\n" for node in range(30))
+    text = "user_id,friend_id,deleted_at\n" + "".join(rows)
+    assert "deleted_at" in run("evaluate", "-", input=text).stderr
+    done = run("evaluate", "-", "--where", "deleted_at=", "--json", input=text)
+    assert json.loads(done.stdout)["edge_count"] == 25
 
 
 def test_symmetric_matrix_gives_follows_both_ways(serve):
@@ -94,6 +116,12 @@ GOOD_ROWS = b"".join(b"%d %d\n" % (node, node + 1) for node in range(200_000))
     pytest.param(GOOD_ROWS + b"7\n", "line 200001: column 2", id="short row"),
     pytest.param(GOOD_ROWS + b"Jos\xe9 7\n", "line 200001: the text is not UTF-8", id="Latin-1"),
     pytest.param(gzip.compress(GOOD_ROWS, 1)[:-20], "cut short", id="truncated gzip"),
+    pytest.param(gzip.compress(GOOD_ROWS, 1) + b"?" + gzip.compress(b"7 9\n")[1:], "damaged",
+                 id="damage between gzip members"),
+    pytest.param(b"ana,bo\ncy,di\n1,2\n3,4\n5,6\n7,8\n", "--no-header", id="words above numbers"),
+    pytest.param(b"mentor,pupil\nana,bo\ncy,di\n", "--header", id="unfamiliar header"),
+    pytest.param(b"0,1\n5,6\n6,7\n", "--header", id="pandas header"),
+    pytest.param(b"CORP\\\\ana\tbo\nbo\tcy\n", "backslash escapes", id="text COPY"),
 ])
 def test_bad_file_changes_nothing(server, tmp_path, content, cause):
     before = server.GetStats()
@@ -184,6 +212,46 @@ def test_export_that_breaks_off_cannot_be_imported(serve, five_million):
     text += process.stdout.read()
     assert process.wait(PATIENCE) == 1
     assert copy.cli("import", "-", input=text).returncode == 1 and not held(copy)
+
+
+@pytest.fixture(scope="module")
+def large(serve_shared, five_million):
+    server = serve_shared("--in-memory")
+    imported(server, five_million)
+    return server
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("how, mode", [(signal.SIGINT, "w"), (signal.SIGTERM, "w"),
+                                       (signal.SIGKILL, "w"), (signal.SIGTERM, "a")])
+def test_interrupted_export_to_a_file_cannot_be_imported(large, server, tmp_path, form, how, mode):
+    path = tmp_path / "edges"
+    with path.open(mode) as file:
+        process = spawn(large, "export", "--format", form, stdout=file)
+    wait_until(lambda: path.stat().st_size > 100)
+    process.send_signal(how)
+    assert process.wait(PATIENCE) == -how
+    done = server.cli("import", path)
+    assert done.returncode == 1 and not held(server)
+    assert mode == "a" or "did not finish" in done.stderr
+
+
+def test_interrupted_export_to_a_stalled_pipe_ends_and_cannot_be_imported(large, server):
+    process = spawn(large, "export", stdout=subprocess.PIPE, text=True)
+    text = process.stdout.readline()
+    process.terminate()
+    assert process.wait(PATIENCE) == -signal.SIGTERM
+    done = server.cli("import", "-", input=text + process.stdout.read())
+    assert done.returncode == 1 and not held(server)
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_finished_export_to_a_file_has_no_mark(server, tmp_path, mode):
+    server.add("a-b")
+    with (tmp_path / "edges").open(mode) as file:
+        print("# friends", file=file, flush=True)
+        assert server.cli("export", stdout=file).returncode == 0
+    assert (tmp_path / "edges").read_text() == '# friends\nsource,"target"\na,b\n'
 
 
 def test_terminal_shows_progress_and_no_raw_escapes(server, tmp_path):

@@ -1,7 +1,7 @@
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
-#include "server/cli/replacement_file.h"
+#include "server/transfer/replacement_file.h"
 
 namespace mutuals::cli {
 
@@ -11,12 +11,12 @@ absl::Status Backup(CommandLine& line) {
   line.Footer(
       "The backup holds one revision, and the server goes on serving meanwhile. FILE is replaced\n"
       "only once the whole backup is on disk. `mutuals restore` reads it.");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
 
-  ASSIGN_OR_RETURN(const auto file, ReplacementFile::Create(path));
+  ASSIGN_OR_RETURN(const auto file, transfer::ReplacementFile::Create(path));
   uint64_t bytes = 0;
   std::string revision;
-  RETURN_IF_ERROR(client.Read(&Client::Stub::Backup, {}, [&](const v1::BackupResponse& part) {
+  RETURN_IF_ERROR(client.Read(&client::Stub::Backup, {}, [&](const v1::BackupResponse& part) {
     bytes += part.data().size();
     revision = part.revision();
     return file->Append(part.data());

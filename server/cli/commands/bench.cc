@@ -1,15 +1,15 @@
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <functional>
 
+#include "server/base/interrupts.h"
 #include "server/base/limits.h"
-#include "server/cli/client.h"
+#include "server/cli/bench_report.h"
 #include "server/cli/commands/commands.h"
-#include "server/cli/load/driver.h"
-#include "server/cli/load/scratch_nodes.h"
-#include "server/cli/load/viewers.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/read_flags.h"
+#include "server/loadgen/driver.h"
+#include "server/loadgen/scratch_nodes.h"
+#include "server/loadgen/viewers.h"
 
 namespace mutuals::cli {
 namespace {
@@ -20,10 +20,10 @@ constexpr uint32_t kFixedRateConcurrency = 1'000;
 struct BenchFlags {
   void Bind(CommandLine& line);
 
-  load::Pace pace{.concurrency = 0};
-  load::Mix mix;
+  loadgen::Pace pace{.concurrency = 0};
+  loadgen::Mix mix;
   SuggestFlags suggest;
-  load::Draw draw = load::Draw::kUniform;
+  loadgen::Draw draw = loadgen::Draw::kUniform;
   uint32_t hub_count = 10;
   std::vector<std::string> viewers;
   bool write_real_nodes = false;
@@ -38,7 +38,7 @@ void BenchFlags::Bind(CommandLine& line) {
               "it, each reply sends the next call");
   line.Number("--concurrency", pace.concurrency, 1, 100'000,
               fmt::format("Calls in flight (default: {}, or up to {} with --rate)",
-                          load::Pace().concurrency, kFixedRateConcurrency));
+                          loadgen::Pace().concurrency, kFixedRateConcurrency));
   line.Number("--connections", pace.connections, 1, 256,
               "Connections to spread them over, each with its own thread");
   line.Number("--seed", pace.seed, 0, UINT32_MAX, "Seeds the choice of viewers and edges");
@@ -46,9 +46,9 @@ void BenchFlags::Bind(CommandLine& line) {
 
   line.Group("Reads");
   line.Choice("--viewers", draw,
-              {{"uniform", load::Draw::kUniform},
-               {"degree", load::Draw::kByDegree},
-               {"hubs", load::Draw::kHubs}},
+              {{"uniform", loadgen::Draw::kUniform},
+               {"degree", loadgen::Draw::kByDegree},
+               {"hubs", loadgen::Draw::kHubs}},
               "Draw viewers evenly, in proportion to degree, or from the largest");
   line.Number("--hubs", hub_count, 1, 100'000, "How many of the largest nodes count as hubs");
   line.Repeated("--viewer", "ID", viewers, "Ask for this node instead");
@@ -72,9 +72,9 @@ void BenchFlags::Bind(CommandLine& line) {
       "  mutuals bench --rate 5000 --write-fraction 0.1 --json");
 }
 
-absl::Status ResolveConcurrency(load::Pace& pace) {
+absl::Status ResolveConcurrency(loadgen::Pace& pace) {
   if (pace.concurrency == 0) {
-    const uint32_t usual = pace.rate > 0 ? kFixedRateConcurrency : load::Pace().concurrency;
+    const uint32_t usual = pace.rate > 0 ? kFixedRateConcurrency : loadgen::Pace().concurrency;
     pace.concurrency = std::max(usual, pace.connections);
   }
   if (pace.concurrency < pace.connections) {
@@ -83,30 +83,8 @@ absl::Status ResolveConcurrency(load::Pace& pace) {
   return absl::OkStatus();
 }
 
-std::atomic<bool> interrupted;
-
-// The first signal ends the run in good order. The same one again ends the process.
-void CatchInterrupts() {
-  struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
-}
-
-absl::StatusOr<load::Results> DriveWithScratchNodes(const Client& client, const BenchFlags& flags,
-                                                    const load::ScratchNodes& scratch) {
-  const absl::Status hidden = scratch.Hide(client);
-  // Only these two leave it open whether the write was applied.
-  if (!hidden.ok() && !absl::IsDeadlineExceeded(hidden) && !absl::IsUnavailable(hidden)) {
-    return hidden;
-  }
-  auto results = hidden.ok() ? load::Drive(client, flags.mix, flags.pace, interrupted) : hidden;
-  RETURN_IF_ERROR(scratch.Delete(client));
-  return results;
-}
-
 // Some failures are a finding. Nothing but failures means that nothing was measured.
-absl::Status RequireSuccess(std::string_view kind, const load::Outcomes& outcomes) {
+absl::Status RequireSuccess(std::string_view kind, const loadgen::Outcomes& outcomes) {
   if (outcomes.by_code.contains(Code::kOk)) return absl::OkStatus();
   return Annotate(fmt::format("every {} failed", kind), outcomes.first_failure);
 }
@@ -116,14 +94,14 @@ absl::Status RequireSuccess(std::string_view kind, const load::Outcomes& outcome
 absl::Status Bench(CommandLine& line) {
   BenchFlags flags;
   flags.Bind(line);
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   RETURN_IF_ERROR(ResolveConcurrency(flags.pace));
 
-  const load::ScratchNodes scratch;
-  load::Mix& mix = flags.mix;
+  const loadgen::ScratchNodes scratch;
+  loadgen::Mix& mix = flags.mix;
   if (flags.viewers.empty() && (mix.write_fraction < 1 || flags.write_real_nodes)) {
-    ASSIGN_OR_RETURN(flags.viewers, load::DrawViewers(client, flags.draw, flags.hub_count,
-                                                      scratch.prefix(), flags.pace.seed));
+    ASSIGN_OR_RETURN(flags.viewers, loadgen::DrawViewers(client, flags.draw, flags.hub_count,
+                                                         scratch.prefix(), flags.pace.seed));
   }
   mix.suggest = flags.suggest.ToRequest();
   mix.viewers = flags.viewers;
@@ -132,12 +110,12 @@ absl::Status Bench(CommandLine& line) {
     return UsageError("--write-real-nodes needs at least two different viewers");
   }
 
-  CatchInterrupts();
-  ASSIGN_OR_RETURN(const load::Results results,
+  const std::atomic<bool>& interrupted = CatchInterrupts();
+  ASSIGN_OR_RETURN(const loadgen::Results results,
                    mix.write_fraction > 0 && !flags.write_real_nodes
-                       ? DriveWithScratchNodes(client, flags, scratch)
-                       : load::Drive(client, mix, flags.pace, interrupted));
-  load::PrintResults(results, mix, flags.json);
+                       ? scratch.DriveAndDelete(client, mix, flags.pace, interrupted)
+                       : loadgen::Drive(client, mix, flags.pace, interrupted));
+  PrintBenchReport(results, mix, flags.json);
   if (interrupted) return absl::CancelledError("interrupted");
   RETURN_IF_ERROR(RequireSuccess("read", results.reads));
   return RequireSuccess("write", results.writes);

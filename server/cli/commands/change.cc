@@ -1,8 +1,8 @@
 // The commands that each write one Change.
 #include <optional>
 
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 
 namespace mutuals::cli {
@@ -14,10 +14,10 @@ template <typename Describe>
 absl::Status WriteChange(CommandLine& line, std::string_view done, Describe describe) {
   bool json = false;
   line.Switch("--json", json, "Print JSON");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   v1::WriteRequest request;
   ASSIGN_OR_RETURN(*request.add_changes(), absl::StatusOr<v1::Change>(describe()));
-  ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::Write, request));
+  ASSIGN_OR_RETURN(const auto response, client.Call(&client::Stub::Write, request));
   if (json) {
     PrintJson(response);
   } else {

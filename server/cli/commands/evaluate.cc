@@ -5,6 +5,7 @@
 
 #include "server/base/limits.h"
 #include "server/base/resources.h"
+#include "server/base/thread_pool.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/evaluate_file.h"
 #include "server/cli/evaluate_report.h"
@@ -20,10 +21,11 @@ constexpr uint32_t kMaxRuns = 1000;
 std::vector<evaluate::Trial> RunTrials(const evaluate::Network& network,
                                        evaluate::TrialOptions options, uint32_t runs) {
   evaluate::Job job(FindAllowance().cores);
+  ThreadPool runner("evaluate", 1);  // Leaves this thread free to show the progress.
   std::vector<evaluate::Trial> trials;
   for (; trials.size() < runs; ++options.seed) {
     Progress progress(fmt::format("Run {} of {}: ranked", trials.size() + 1, runs), "page");
-    auto trial = std::async(std::launch::async, [&] { return RunTrial(network, options, job); });
+    auto trial = runner.Submit([&] { return RunTrial(network, options, job); });
     while (trial.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       progress.Update(job.queries());
     }
@@ -42,7 +44,7 @@ absl::Status Evaluate(CommandLine& line) {
   uint32_t runs = 1;
   evaluate::TrialOptions options = {.k = limits::kDefaultSuggestions, .sample = 100'000};
   bool json = false;
-  LayoutFlags layout;
+  InputFlags input;
   line.Positional("FILE", path, "A list of edges, as `mutuals import` reads; - for standard input");
   line.Switch("--follows", follows, "The edges are follows, not friendships");
   line.Text("--time-column", "COLUMN", time_column,
@@ -53,15 +55,14 @@ absl::Status Evaluate(CommandLine& line) {
   line.Number("--sample", options.sample, 1, kLargest,
               "Measure on at most this many viewers, and as many hidden edges");
   line.Switch("--json", json, "Print JSON");
-  layout.Bind(line);
+  input.Bind(line);
   line.Footer(
-      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs "
-      "no\n"
-      "server, and ranks with the code that one would.\n\n"
+      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs\n"
+      "no server, and ranks with the code that one would.\n\n"
       "Example: mutuals evaluate friends.csv --time-column created_at");
   RETURN_IF_ERROR(line.Parse());
 
-  ASSIGN_OR_RETURN(edgelist::ReadOptions reading, layout.ToOptions());
+  ASSIGN_OR_RETURN(edgelist::ReadOptions reading, input.ToOptions());
   reading.directed = follows;
   reading.time_column = time_column;
   ASSIGN_OR_RETURN(const evaluate::Network network, ReadNetwork(path, reading));

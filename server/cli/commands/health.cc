@@ -2,8 +2,8 @@
 #include <thread>
 
 #include "grpc/health/v1/health.grpc.pb.h"
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 
 namespace mutuals::cli {
@@ -16,7 +16,7 @@ absl::Status Health(CommandLine& line) {
   line.Switch("--wait", wait, "Keep asking until the server is serving, or --timeout has passed");
   line.Switch("--json", json, "Print JSON");
   line.Footer("Asks gRPC's standard health service, which needs no token.");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line, {.timeout_seconds = 5}));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line, {.timeout_seconds = 5}));
 
   Response response;
   const auto stub = grpc::health::v1::Health::NewStub(client.channel());

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <utility>
+#include <vector>
 
-#include "server/cli/client.h"
+#include "server/base/relations.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 #include "server/cli/pages.h"
 #include "server/cli/read_flags.h"
@@ -18,13 +21,26 @@ struct Links {
   bool operator==(const Links&) const = default;
 };
 
-absl::Status Describe(const Client& client, const v1::GetNodeRequest& request, bool json) {
-  ASSIGN_OR_RETURN(const auto node, client.Call(&Client::Stub::GetNode, request));
+// What --list takes: blocks and blocked-by, and likewise for each relation.
+std::vector<std::pair<std::string, Links>> NamedLinks() {
+  std::vector<std::pair<std::string, Links>> named = {{"friends", {v1::RELATION_EDGE, false}},
+                                                      {"following", {v1::RELATION_EDGE, false}},
+                                                      {"followers", {v1::RELATION_EDGE, true}}};
+  for (const RelationInfo& info : kRelationTable) {
+    if (info.relation == graph::Relation::kEdge) continue;
+    named.emplace_back(info.plural, Links{info.api, false});
+    named.emplace_back(fmt::format("{}-by", info.target_column), Links{info.api, true});
+  }
+  return named;
+}
+
+absl::Status Describe(const client::Client& client, const v1::GetNodeRequest& request, bool json) {
+  ASSIGN_OR_RETURN(const auto node, client.Call(&client::Stub::GetNode, request));
   if (json) {
     PrintJson(node);
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const auto stats, client.Call(&Client::Stub::GetStats, {}));
+  ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
   Table table = {{"known", YesOrNo(node.node_known())}};
   const auto add_count = [&table](const char* name, uint32_t count) {
     table.push_back({name, fmt::to_string(count)});
@@ -54,21 +70,13 @@ absl::Status Inspect(CommandLine& line) {
   std::optional<Links> links;
   PageFlags flags;
   line.Id("NODE", *node.mutable_node(), "The node to describe");
-  line.Choice("--list", links,
-              {
-                  {"friends", Links{v1::RELATION_EDGE, false}},
-                  {"following", Links{v1::RELATION_EDGE, false}},
-                  {"followers", Links{v1::RELATION_EDGE, true}},
-                  {"blocks", Links{v1::RELATION_BLOCK, false}},
-                  {"blocked-by", Links{v1::RELATION_BLOCK, true}},
-                  {"dismissals", Links{v1::RELATION_DISMISSAL, false}},
-                  {"dismissed-by", Links{v1::RELATION_DISMISSAL, true}},
-              },
+  const auto named_links = NamedLinks();
+  line.Choice("--list", links, {named_links.begin(), named_links.end()},
               "List these ids instead, regardless of privacy settings");
   BindMinRevision(line, *node.mutable_min_revision());
   flags.Bind(line);
   line.Footer("Example: mutuals inspect ana --list blocked-by --limit 0");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   if (!links) return Describe(client, node, flags.json);
 
   v1::ListLinksRequest request;
@@ -76,7 +84,7 @@ absl::Status Inspect(CommandLine& line) {
   request.set_relation(links->relation);
   request.set_incoming(links->incoming);
   request.set_min_revision(node.min_revision());
-  return PrintPages(client, &Client::Stub::ListLinks, request, &v1::ListLinksResponse::nodes,
+  return PrintPages(client, &client::Stub::ListLinks, request, &v1::ListLinksResponse::nodes,
                     flags);
 }
 

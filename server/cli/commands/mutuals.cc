@@ -1,5 +1,5 @@
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/pages.h"
 #include "server/cli/read_flags.h"
 
@@ -13,8 +13,8 @@ absl::Status Mutuals(CommandLine& line) {
   BindMinRevision(line, *request.mutable_min_revision());
   flags.Bind(line);
   line.Footer("The most telling come first: those with the fewest neighbours.");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
-  return PrintPages(client, &Client::Stub::ListMutuals, request, &v1::ListMutualsResponse::mutuals,
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
+  return PrintPages(client, &client::Stub::ListMutuals, request, &v1::ListMutualsResponse::mutuals,
                     flags);
 }
 

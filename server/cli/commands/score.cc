@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 #include "server/cli/read_flags.h"
 
@@ -15,9 +15,9 @@ absl::Status Score(CommandLine& line) {
   line.Id("B", *pair.mutable_target(), "The other node, at any distance");
   BindMinRevision(line, *request.mutable_min_revision());
   line.Switch("--json", json, "Print JSON");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
 
-  ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::ScorePairs, request));
+  ASSIGN_OR_RETURN(const auto response, client.Call(&client::Stub::ScorePairs, request));
   for (const v1::PairScore& score : response.scores()) {
     if (json) {
       PrintJson(score);

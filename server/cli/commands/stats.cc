@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 
 namespace mutuals::cli {
@@ -12,8 +12,8 @@ namespace mutuals::cli {
 absl::Status Stats(CommandLine& line) {
   bool json = false;
   line.Switch("--json", json, "Print JSON");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
-  ASSIGN_OR_RETURN(const auto stats, client.Call(&Client::Stub::GetStats, {}));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
 
   const std::map<std::string, std::string> feeds(stats.feed_positions().begin(),
                                                  stats.feed_positions().end());

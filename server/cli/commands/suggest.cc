@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
+#include "server/cli/list_output.h"
 #include "server/cli/output.h"
 #include "server/cli/read_flags.h"
-#include "server/cli/suggest_all.h"
+#include "server/transfer/suggest_all.h"
 
 namespace mutuals::cli {
 namespace {
@@ -24,14 +25,14 @@ std::string Reason(const v1::Suggestion& suggestion, std::string_view viewer, v1
   return fmt::format("{}: {}", reason, fmt::join(names, ", "));
 }
 
-absl::Status PrintSuggestions(const Client& client, std::string_view viewer,
+absl::Status PrintSuggestions(const client::Client& client, std::string_view viewer,
                               const v1::SuggestFriendsResponse& response) {
   if (response.suggestions().empty()) {
     fmt::print("No suggestions for {}{}.\n", Printable(viewer),
                response.node_known() ? "" : ", who has no edges");
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const auto stats, client.Call(&Client::Stub::GetStats, {}));
+  ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
   Table table = {{"NODE", "SCORE", "REASON"}};
   for (const v1::Suggestion& suggestion : response.suggestions()) {
     table.push_back({Printable(suggestion.node()), FormatScore(suggestion.score()),
@@ -41,6 +42,15 @@ absl::Status PrintSuggestions(const Client& client, std::string_view viewer,
   return absl::OkStatus();
 }
 
+absl::Status ListEveryone(const client::Client& client, const v1::SuggestFriendsRequest& request,
+                          const ListFlags& flags) {
+  Progress progress("Answered", "node");
+  ASSIGN_OR_RETURN(ListOutput output, ListOutput::Open(flags, progress));
+  const auto append = [&](std::string_view lines) { return output.Append(lines); };
+  return output.Finish(
+      transfer::SuggestAll(client, request, output.format(), append, progress.Updater()));
+}
+
 }  // namespace
 
 absl::Status Suggest(CommandLine& line) {
@@ -48,23 +58,23 @@ absl::Status Suggest(CommandLine& line) {
   SuggestFlags flags{.max_named_mutuals = 3};
   bool json = false;
   bool all = false;
-  ListingFlags listing;
+  ListFlags list;
   line.Positional("NODE", node, "The viewer");
   line.RequireUtf8("NODE");
   flags.Bind(line);
   line.Switch("--json", json, "Print JSON");
   line.Group("For everyone");
   line.Switch("--all", all, "List the suggestions of every node that has an edge");
-  listing.BindFormat(line);
-  line.Text("--output", "FILE", listing.path, "Write here, and only once the list is whole");
+  list.BindFormat(line);
+  line.Text("--output", "FILE", list.path, "Write here, and only once the list is whole");
   line.Footer("Example: mutuals suggest ana --scorer jaccard --limit 5 --exclude bo");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
 
   v1::SuggestFriendsRequest request = flags.ToRequest();
   if (all == node.has_value()) return UsageError("give either NODE or --all");
   if (all) {
-    if (json) listing.format = edgelist::Format::kJsonLines;
-    return SuggestAll(client, request, listing);
+    if (json) list.format = edgelist::Format::kJsonLines;
+    return ListEveryone(client, request, list);
   }
   for (const char* flag : {"--format", "--output"}) {
     if (line.SourceOf(flag) == CommandLine::Source::kArguments) {
@@ -72,7 +82,7 @@ absl::Status Suggest(CommandLine& line) {
     }
   }
   request.set_node(*node);
-  ASSIGN_OR_RETURN(const auto response, client.Call(&Client::Stub::SuggestFriends, request));
+  ASSIGN_OR_RETURN(const auto response, client.Call(&client::Stub::SuggestFriends, request));
   if (!json) return PrintSuggestions(client, *node, response);
   PrintJson(response);
   return absl::OkStatus();

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "server/base/scorers.h"
-#include "server/cli/client.h"
 #include "server/cli/commands/commands.h"
+#include "server/cli/connection_flags.h"
 #include "server/cli/evaluate_report.h"
 #include "server/cli/output.h"
 #include "server/cli/progress.h"
@@ -58,14 +58,14 @@ absl::Status Tune(CommandLine& line) {
   line.Footer(
       "The server fits the model to a copy of its graph, and goes on serving meanwhile. If the\n"
       "model does not beat the best formula, the learned scorer ranks by that formula.");
-  ASSIGN_OR_RETURN(const Client client, Client::ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
 
   v1::TuneRequest request;
   request.set_dry_run(dry_run);
   request.set_seed(seed);
   v1::TuneReport report;
   Progress progress("Tuning: ranked", "page");
-  RETURN_IF_ERROR(client.Read(&Client::Stub::Tune, request, [&](const v1::TuneResponse& reply) {
+  RETURN_IF_ERROR(client.Read(&client::Stub::Tune, request, [&](const v1::TuneResponse& reply) {
     progress.Update(reply.query_count());
     report = reply.report();
     return absl::OkStatus();

@@ -1,5 +1,5 @@
 mutuals_test(edgelist_test
-  SOURCES dialect_test.cc refusal_test.cc round_trip_test.cc stream_test.cc
+  SOURCES dialect_test.cc refusal_test.cc round_trip_test.cc row_filter_test.cc stream_test.cc
   LIBRARIES mutuals_edgelist z)
 
 # Every build compiles the fuzz target, so that it cannot rot. Only the fuzz preset can link it.

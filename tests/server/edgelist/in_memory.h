@@ -1,12 +1,9 @@
 // Reads and writes lists of pairs that are held in strings.
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <absl/cleanup/cleanup.h>
-
 #include <cerrno>
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +13,7 @@
 
 namespace mutuals::edgelist {
 
+using graph::Relation;
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 struct Contents {
@@ -25,18 +23,17 @@ struct Contents {
 };
 
 inline absl::StatusOr<Contents> Read(std::string_view bytes, const ReadOptions& options = {}) {
-  const int fd = memfd_create("pairs", 0);
-  const absl::Cleanup close_file = [fd] { close(fd); };
-  if (pwrite(fd, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
-    return absl::ErrnoToStatus(errno, "cannot make the file");
-  }
+  std::string copy(bytes);
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(copy.data(), copy.size(), "rb"),
+                                                   std::fclose);
+  if (file == nullptr) return absl::ErrnoToStatus(errno, "cannot make the file");
   Contents contents;
   const auto keep = [&](const Pair& pair) {
     contents.pairs.emplace_back(pair.source, pair.target);
     contents.times.push_back(pair.time);
     return absl::OkStatus();
   };
-  ASSIGN_OR_RETURN(contents.summary, ReadPairs(fd, options, keep));
+  ASSIGN_OR_RETURN(contents.summary, ReadPairs(file.get(), options, keep));
   return contents;
 }
 

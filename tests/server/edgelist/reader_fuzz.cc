@@ -19,6 +19,7 @@ ReadOptions OptionsFrom(uint8_t bits) {
   if (bits & 8) options.comments = options.directed;
   if (bits & 16) options.delimiter = options.directed ? ',' : ' ';
   if (bits & 32) options.time_column = options.directed ? "3" : "time";
+  if (bits & 2) options.where = {{options.directed ? "3" : "status", ""}};
   if (bits & 64) {
     options.source_column = options.directed ? "3" : "to";
     options.target_column = "1";

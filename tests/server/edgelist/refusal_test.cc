@@ -22,8 +22,15 @@ void ExpectSettledBy(std::string_view file, const std::string& flag, const ReadO
   EXPECT_THAT(Outcome(file, options), StartsWith(first_pairs)) << file;
 }
 
-ReadOptions Columns(const std::string& source, const std::string& target) {
-  return {.source_column = source, .target_column = target};
+ReadOptions Columns(const std::string& source, const std::string& target,
+                    std::optional<bool> header = std::nullopt) {
+  return {.header = header, .source_column = source, .target_column = target};
+}
+
+std::string NumberedRows(int count) {
+  std::string rows;
+  for (int row = 2; row < count + 2; ++row) rows += fmt::format("{},{}\n", row, row + 1);
+  return rows;
 }
 
 TEST(Ambiguous, Header) {
@@ -35,6 +42,51 @@ TEST(Ambiguous, Header) {
   ExpectSettledBy("Hero1,Hero2,Weight\n", "--header", {.header = false}, "Hero1>Hero2");
   ExpectSettledBy("u,v\nana,bo\n", "--header", {.header = true}, "ana>bo");
   ExpectSettledBy("user1,user2\n", "--no-header", {.header = false}, "user1>user2");
+}
+
+TEST(Ambiguous, FirstRowThatNeverComesAgain) {
+  for (const char* file :
+       {"mentor,pupil\nana,bo\ncy,di\n", "a,b\n", "user1,user2\nuser3,user4\n", "0,1\n5,6\n6,7\n",
+        "0,1,2\n5,6,0.5\n", "name,0\nana,bo\n", "mentor,pupil,2024\nana,bo,3\n",
+        "ana,bo,unknown\ncy,di,2020\n", "mentor,pupil\nana,bo\nmentor,pupil\ncy,di\n"}) {
+    EXPECT_THAT(Outcome(file), IsRefusedAt(1, "--header or --no-header")) << file;
+    const size_t rows = std::ranges::count(std::string_view(file), '\n');
+    EXPECT_EQ(Read(file, {.header = false}).value().pairs.size(), rows) << file;
+  }
+}
+
+TEST(Ambiguous, WordsAboveNumbersAreNeverDroppedAsATitle) {
+  ExpectSettledBy("ana,bo\ncy,di\n1,2\n3,4\n5,6\n7,8\n", "--no-header", {.header = false},
+                  "ana>bo, cy>di, 1>2, 3>4, 5>6, 7>8");
+  ExpectSettledBy("ana,bo\n\nsource,target\n1,2\n", "--skip-lines 2", {.skip_lines = 2}, "1>2");
+  ExpectSettledBy("Our friends\nsource target\n1 2\n", "--skip-lines 1", {.skip_lines = 1}, "1>2");
+}
+
+TEST(Ambiguous, HeaderThatTheEndOfTheFileBelies) {
+  const std::string file = "ana,bo\n" + NumberedRows(1'000);
+  EXPECT_THAT(Outcome(file), StartsWith("2>3"));
+  ExpectSettledBy(file + "7,cy\n", "--no-header", {.header = false}, "ana>bo, 2>3");
+}
+
+TEST(Ambiguous, HeaderOfAnotherFileAmongTheRows) {
+  EXPECT_THAT(Outcome("from,to\nana,bo\nsource,target\nbo,cy\n"), IsRefusedAt(3, "another file"));
+  EXPECT_THAT(Outcome(NumberedRows(1'000) + "user_id,friend_id\n"),
+              IsRefusedAt(1'001, "another file"));
+  EXPECT_EQ(Outcome("from,to\nwho,whom\n", {.verbatim = true}), "who>whom");
+}
+
+TEST(Ambiguous, HeaderOptionDoesNotTakeATitleForTheHeader) {
+  EXPECT_THAT(Outcome("Friends\nmentor,pupil\nana,bo\n", {.header = true}),
+              IsRefusedAt(1, "--skip-lines"));
+}
+
+TEST(Ambiguous, BackslashEscapesOfATextDump) {
+  for (const char* id : {R"(CORP\\ana)", R"(two\nlines)", R"(a\tb)"}) {
+    ExpectSettledBy(fmt::format("{}\tbo\nbo\tcy\n", id), "backslash escapes", {.verbatim = true},
+                    fmt::format("{}>bo", id));
+  }
+  EXPECT_THAT(Outcome("CORP\\\\ana,bo\nbo,cy\n"), IsRefusedAt(1, "backslash escapes"));
+  EXPECT_THAT(Outcome("from,to,note\nLee\\, Jo,bo\n"), IsRefusedAt(2, "backslash escapes"));
 }
 
 TEST(Ambiguous, ShortOrNumberedHeader) {
@@ -53,7 +105,8 @@ TEST(Ambiguous, DumpWithAKeyOfItsOwn) {
                            "9,50,60,2024-01-31\n2,9,50,2024-01-31\n5,7,9,2024-01-31\n"}) {
     ExpectSettledBy(file, "--columns", Columns("2", "3"), "50>60");
   }
-  ExpectSettledBy("a1f,u1,u2\n0c3,u3,u4\nb77,u5,u6\n", "--columns", Columns("2", "3"), "u1>u2");
+  ExpectSettledBy("a1f,u1,u2\n0c3,u3,u4\nb77,u5,u6\n", "--columns", Columns("2", "3", false),
+                  "u1>u2");
   ExpectSettledBy("from to\n4 50 60\n7 60 70\n", "--columns 2,3", Columns("2", "3"), "50>60");
 }
 
@@ -76,10 +129,10 @@ TEST(Ambiguous, Columns) {
   ExpectSettledBy("source_id,source_name,target_id\nu1,a,u2\n", "--columns", Columns("1", "3"),
                   "u1>u2");
   ExpectSettledBy("target,weight\na,1\n", "--columns", Columns("1", "2"), "a>1");
-  ExpectSettledBy("2024-01-31,a,b\n", "--columns", Columns("2", "3"), "a>b");
+  ExpectSettledBy("2024-01-31,a,b\n", "--columns", Columns("2", "3", false), "a>b");
   ExpectSettledBy("1,ana,bo\n2,bo,cy\n", "--columns", Columns("2", "3"), "ana>bo");
   ExpectSettledBy("a,knows,b\nb,knows,c\n", "--columns", Columns("1", "3"), "a>b");
-  ExpectSettledBy("Jo Lee Bo Li\n", "--columns", Columns("1", "3"), "Jo>Bo");
+  ExpectSettledBy("Jo Lee Bo Li\n", "--columns", Columns("1", "3", false), "Jo>Bo");
   ExpectSettledBy(R"({"x":"a","y":"b"})", "--columns", Columns("y", "x"), "b>a");
 
   std::string numbered;
@@ -88,16 +141,21 @@ TEST(Ambiguous, Columns) {
 }
 
 TEST(Ambiguous, Delimiter) {
-  ExpectSettledBy("sso|7,sso|9\n", "--delimiter", {.delimiter = ','}, "sso|7>sso|9");
-  ExpectSettledBy("sso|7 sso|9\n", "--delimiter", {.delimiter = ' '}, "sso|7>sso|9");
-  ExpectSettledBy("Lee, Jo;Li, Bo\n", "--delimiter", {.delimiter = ';'}, "Lee, Jo>Li, Bo");
+  ExpectSettledBy("sso|7,sso|9\n", "--delimiter", {.delimiter = ',', .header = false},
+                  "sso|7>sso|9");
+  ExpectSettledBy("sso|7 sso|9\n", "--delimiter", {.delimiter = ' ', .header = false},
+                  "sso|7>sso|9");
+  ExpectSettledBy("Lee, Jo;Li, Bo\n", "--delimiter", {.delimiter = ';', .header = false},
+                  "Lee, Jo>Li, Bo");
+  ExpectSettledBy("a b 0,5\nb c 1,5\n", "--delimiter", {.delimiter = ' '}, "a>b, b>c");
 }
 
 TEST(Ambiguous, Comment) {
   const std::string_view file = "from,to\n#go,ana\nana,bo\n";
   ExpectSettledBy(file, "--comments", {.comments = true}, "ana>bo");
   ExpectSettledBy(file, "--no-comments", {.comments = false}, "#go>ana");
-  ExpectSettledBy("#go,#rust\n", "--no-comments", {.comments = false}, "#go>#rust");
+  ExpectSettledBy("#go,#rust\n", "--no-comments", {.header = false, .comments = false},
+                  "#go>#rust");
   ExpectSettledBy("from,to,note\n#cy,bo,\n", "--no-comments", {.comments = false}, "#cy>bo");
   ExpectSettledBy("from,to\n##x,bo\n", "--no-comments", {.comments = false}, "##x>bo");
   ExpectSettledBy("from,to\n# ana,bo\n", "--no-comments", {.comments = false}, "# ana>bo");
@@ -150,7 +208,7 @@ TEST(Malformed, Rows) {
 
 TEST(Malformed, IdLength) {
   const std::string longest(256, 'x');
-  EXPECT_EQ(Outcome("a," + longest), "a>" + longest);
+  EXPECT_EQ(Outcome("from,to\na," + longest), "a>" + longest);
   EXPECT_THAT(Outcome("a,x" + longest), IsRefusedAt(1, "257 bytes"));
 }
 
@@ -181,6 +239,17 @@ TEST(Malformed, Json) {
   EXPECT_THAT(Outcome(first + R"({"from":1.5,"to":2})"), IsRefusedAt(2, "whole number"));
   EXPECT_THAT(Outcome("[\n" + first + "]\n"), IsRefusedAt(1, "jq"));
   EXPECT_THAT(Outcome("[1,2]\n"), IsRefusedAt(1, "JSON object"));
+}
+
+TEST(Malformed, UnfinishedExport) {
+  for (const Format format : {Format::kCsv, Format::kJsonLines}) {
+    const std::string file = Write({{"a", "b"}, {"c d", "e"}}, format);
+    for (size_t size = 0; size <= file.size(); ++size) {
+      EXPECT_FALSE(Read(file.substr(0, size).append(kIncompleteEnd)).ok()) << size;
+    }
+    EXPECT_THAT(Outcome(std::string(file).replace(0, kIncompleteStart.size(), kIncompleteStart)),
+                HasSubstr("did not finish"));
+  }
 }
 
 TEST(Options, ColumnsMustExistAndDiffer) {

@@ -35,8 +35,25 @@ TEST(Gzip, ReadsEveryMember) { EXPECT_EQ(Outcome(Gzip("1 2\n") + Gzip("2 3\n")),
 
 TEST(Gzip, RefusesEveryTruncation) {
   const std::string packed = Gzip("1 2\n2 3\n3 4\n");
-  for (size_t size = 2; size < packed.size(); ++size) {
+  for (size_t size = 1; size < packed.size(); ++size) {
     EXPECT_THAT(Outcome(packed.substr(0, size)), HasSubstr("cut short")) << size;
+  }
+}
+
+TEST(Gzip, RefusesDamageToAnyMembersSignature) {
+  const std::string member = Gzip("1 2\n");
+  for (const size_t at : {size_t{0}, size_t{1}, member.size(), member.size() + 1}) {
+    std::string packed = member + member;
+    packed[at] ^= 0x40;
+    EXPECT_FALSE(Read(packed).ok()) << at;
+  }
+}
+
+TEST(Gzip, RefusesWhateverFollowsTheLastWholeMember) {
+  const std::string member = Gzip("1 2\n");
+  EXPECT_THAT(Outcome(member + "2 3\n"), HasSubstr("incorrect header check"));
+  for (size_t size = 1; size < member.size(); ++size) {
+    EXPECT_THAT(Outcome(member + member.substr(0, size)), HasSubstr("cut short")) << size;
   }
 }
 

@@ -1,0 +1,14 @@
+// `mutuals export`: the pairs of one relation, all from one revision.
+#pragma once
+
+#include "server/client/client.h"
+#include "server/edgelist/writer.h"
+#include "server/transfer/callbacks.h"
+
+namespace mutuals::transfer {
+
+// Gives `output` nothing until the server has answered.
+absl::Status Export(const client::Client& client, graph::Relation relation, edgelist::Format format,
+                    LineSink output, ProgressFn progress);
+
+}  // namespace mutuals::transfer
