@@ -94,6 +94,7 @@ absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
     return Error(Code::kInvalidArgument, "--columns needs two different columns");
   }
   if (!names.empty()) return ChooseByNames(names, body);
+  if (body.empty() || body[0].cells.size() < 2) return ids;  // The reader has a better message.
   if (UsualShape(body, 0) == Shape::kDate || UsualShape(body, 1) == Shape::kDate ||
       ThirdMayHoldIds(body)) {
     return UnclearColumns(body[0].cells);

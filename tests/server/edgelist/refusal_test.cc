@@ -124,6 +124,10 @@ TEST(Ambiguous, Title) {
   ExpectSettledBy("2\n1 2\n2 3\n", "--skip-lines", {.skip_lines = 1}, "1>2");
 }
 
+TEST(Ambiguous, TitleWithNoHeader) {
+  ExpectSettledBy("Ratings,,\n1,2,5\n2,3,4\n", "--skip-lines", {.skip_lines = 1}, "1>2, 2>3");
+}
+
 TEST(Ambiguous, Columns) {
   ExpectSettledBy("shop,buyer,seller\n1,2,3\n", "--columns", Columns("Buyer", "seller"), "2>3");
   ExpectSettledBy("source_id,source_name,target_id\nu1,a,u2\n", "--columns", Columns("1", "3"),
