@@ -53,8 +53,8 @@ void LoadLists(const EdgeList& list, Relation relation, Direction direction,
 
   size_t start = 0;
   for (Node owner = 0; owner < list.ids.size(); start = cursors[owner++]) {
-    const auto members = std::span(members).subspan(start, cursors[owner] - start);
-    if (!members.empty()) Require(loader.SetList(relation, direction, owner, members));
+    const auto own = std::span(members).subspan(start, cursors[owner] - start);
+    if (!own.empty()) Require(loader.SetList(relation, direction, owner, own));
   }
 }
 

@@ -9,7 +9,7 @@
 namespace mutuals::cli {
 
 // A follows graph if `options` are directed. An edge that is repeated has its earliest time.
-absl::StatusOr<evaluate::Network> ReadNetwork(const std::string& path,
-                                              const edgelist::ReadOptions& options);
+absl::StatusOr<evaluate::EdgeList> ReadEdgeList(const std::string& path,
+                                                const edgelist::ReadOptions& options);
 
 }  // namespace mutuals::cli

@@ -61,7 +61,7 @@ void PrintScorers(const Evaluation& evaluation, const Trial& mean) {
 }
 
 void PrintBands(const Evaluation& evaluation, const Trial& mean) {
-  const bool follows = evaluation.network.kind == graph::Kind::kFollows;
+  const bool follows = evaluation.list.kind == graph::Kind::kFollows;
   Table table = {{fmt::format("RECALL BY {}", follows ? "FOLLOWS" : "FRIENDS")}, {"(viewers)"}};
   for (const Scorer scorer : rank::kScorers) table.push_back({FlagNameOf(scorer)});
   for (size_t band = 0; band < kBands.size(); ++band) {
@@ -95,12 +95,12 @@ Json ScorerAsJson(std::span<const Trial> trials, const Trial& mean, Scorer score
 }  // namespace
 
 void PrintAsText(const Evaluation& evaluation) {
-  const evaluate::Network& network = evaluation.network;
+  const evaluate::EdgeList& list = evaluation.list;
   const Trial mean = MeanOf(evaluation.trials);
   fmt::print(
-      "{}, {}. Hid {} {}{}.\n", Counted(network.ids.size(), "node"),
-      Counted(network.edges.size(), "edge"), fmt::group_digits(mean.hidden_edges),
-      network.times.empty() ? "at random" : "that came last",
+      "{}, {}. Hid {} {}{}.\n", Counted(list.ids.size(), "node"),
+      Counted(list.edges.size(), "edge"), fmt::group_digits(mean.hidden_edges),
+      list.times.empty() ? "at random" : "that came last",
       evaluation.trials.size() > 1 ? fmt::format(", {} times", evaluation.trials.size()) : "");
   fmt::print("{:.1f}% of those lie within two hops, and no scorer can suggest the rest.\n\n",
              100 * mean.within_two_hops);
@@ -121,8 +121,8 @@ void PrintAsText(const Evaluation& evaluation) {
 
 void PrintAsJson(const Evaluation& evaluation) {
   const Trial mean = MeanOf(evaluation.trials);
-  Json report = {{"node_count", evaluation.network.ids.size()},
-                 {"edge_count", evaluation.network.edges.size()},
+  Json report = {{"node_count", evaluation.list.ids.size()},
+                 {"edge_count", evaluation.list.edges.size()},
                  {"hidden_count", mean.hidden_edges},
                  {"runs", evaluation.trials.size()},
                  {"k", evaluation.k},

@@ -9,7 +9,7 @@
 namespace mutuals::cli {
 
 struct Evaluation {
-  const evaluate::Network& network;
+  const evaluate::EdgeList& list;
   // At least one.
   std::span<const evaluate::Trial> trials;
   uint32_t k;

@@ -1,10 +1,12 @@
 #include <chrono>
+#include <functional>
 #include <future>
 #include <limits>
 #include <vector>
 
 #include "server/base/limits.h"
 #include "server/base/resources.h"
+#include "server/base/thread_pool.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/evaluate_file.h"
 #include "server/cli/evaluate_report.h"
@@ -17,13 +19,15 @@ namespace {
 
 constexpr uint32_t kMaxRuns = 1000;
 
-std::vector<evaluate::Trial> RunTrials(const evaluate::Network& network,
+std::vector<evaluate::Trial> RunTrials(const evaluate::EdgeList& list,
                                        evaluate::TrialOptions options, uint32_t runs) {
-  evaluate::Job job(FindAllowance().cores);
+  // This thread stays free to show the progress.
+  ThreadPool pool("evaluate", FindAllowance().cores);
+  evaluate::Job job(pool.size() + 1, std::bind_front(&ThreadPool::ParallelFor, &pool));
   std::vector<evaluate::Trial> trials;
   for (; trials.size() < runs; ++options.seed) {
     Progress progress(fmt::format("Run {} of {}: ranked", trials.size() + 1, runs), "page");
-    auto trial = std::async(std::launch::async, [&] { return RunTrial(network, options, job); });
+    auto trial = pool.Submit([&] { return RunTrial(list, options, job); });
     while (trial.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
       progress.Update(job.queries());
     }
@@ -42,7 +46,7 @@ absl::Status Evaluate(CommandLine& line) {
   uint32_t runs = 1;
   evaluate::TrialOptions options = {.k = limits::kDefaultSuggestions, .sample = 100'000};
   bool json = false;
-  LayoutFlags layout;
+  InputFlags input;
   line.Positional("FILE", path, "A list of edges, as `mutuals import` reads; - for standard input");
   line.Switch("--follows", follows, "The edges are follows, not friendships");
   line.Text("--time-column", "COLUMN", time_column,
@@ -53,29 +57,28 @@ absl::Status Evaluate(CommandLine& line) {
   line.Number("--sample", options.sample, 1, kLargest,
               "Measure on at most this many viewers, and as many hidden edges");
   line.Switch("--json", json, "Print JSON");
-  layout.Bind(line);
+  input.Bind(line);
   line.Footer(
-      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs "
-      "no\n"
-      "server, and ranks with the code that one would.\n\n"
+      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs\n"
+      "no server, and ranks with the code that one would.\n\n"
       "Example: mutuals evaluate friends.csv --time-column created_at");
   RETURN_IF_ERROR(line.Parse());
 
-  ASSIGN_OR_RETURN(edgelist::ReadOptions reading, layout.ToOptions());
+  ASSIGN_OR_RETURN(edgelist::ReadOptions reading, input.ToOptions());
   reading.directed = follows;
   reading.time_column = time_column;
-  ASSIGN_OR_RETURN(const evaluate::Network network, ReadNetwork(path, reading));
-  if (network.edges.size() < evaluate::kMinEdges) {
+  ASSIGN_OR_RETURN(const evaluate::EdgeList list, ReadEdgeList(path, reading));
+  if (list.edges.size() < evaluate::kMinEdges) {
     return Error(Code::kInvalidArgument, "{} has {}, and an evaluation needs at least {}",
-                 Printable(path), Counted(network.edges.size(), "edge"), evaluate::kMinEdges);
+                 Printable(path), Counted(list.edges.size(), "edge"), evaluate::kMinEdges);
   }
-  if (!network.times.empty() && !evaluate::HasLatestEdges(network)) {
+  if (!list.times.empty() && !evaluate::HasLatestEdges(list)) {
     return Error(Code::kInvalidArgument,
                  "too many edges share one time to tell which came last; leave out --time-column");
   }
 
-  const std::vector<evaluate::Trial> trials = RunTrials(network, options, runs);
-  (json ? PrintAsJson : PrintAsText)({network, trials, options.k});
+  const std::vector<evaluate::Trial> trials = RunTrials(list, options, runs);
+  (json ? PrintAsJson : PrintAsText)({list, trials, options.k});
   return absl::OkStatus();
 }
 
