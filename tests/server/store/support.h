@@ -1,4 +1,4 @@
-// What the store tests share: temporary directories, status matchers, and a store's whole content.
+// What the store tests share: temporary directories, and a store's whole content.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -12,17 +12,11 @@
 #include <vector>
 
 #include "server/store/store.h"
-
-#define ASSERT_OK(status) ASSERT_EQ(status, absl::OkStatus())
-#define EXPECT_OK(status) EXPECT_EQ(status, absl::OkStatus())
+#include "tests/server/status_matchers.h"
 
 namespace mutuals::store {
 
 using Blobs = std::vector<std::string>;
-
-MATCHER_P2(Fails, code, text, "") {
-  return arg.code() == code && MessageOf(arg).find(text) != std::string_view::npos;
-}
 
 class TemporaryDirectory {
  public:
