@@ -74,7 +74,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A server keeps refusing calls to protect itself.
-          action: If the reason is memory, raise the limit; otherwise add cores or slow the callers.
+          action: >-
+            If the reason is memory or connections, raise the limit on memory or descriptors.
+            Otherwise add cores or slow the callers.
 
       - alert: MutualsMemoryNearLimit
         expr: mutuals_memory_bytes{job="mutuals"} / mutuals_memory_limit_bytes > 0.9

@@ -22,16 +22,17 @@ class ABSL_LOCKABLE Mutex {
   std::mutex mutex_;
 };
 
+template <typename Lockable>
 class ABSL_SCOPED_LOCKABLE MutexLock {
  public:
-  explicit MutexLock(Mutex& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) : mutex_(mutex) {
+  explicit MutexLock(Lockable& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) : mutex_(mutex) {
     mutex_.Lock();
   }
   MutexLock(const MutexLock&) = delete;
   ~MutexLock() ABSL_UNLOCK_FUNCTION() { mutex_.Unlock(); }
 
  private:
-  Mutex& mutex_;
+  Lockable& mutex_;
 };
 
 // A wait may end for no reason, so callers check their condition in a loop.

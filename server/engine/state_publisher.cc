@@ -3,11 +3,14 @@
 #include <utility>
 
 #include "server/base/limits.h"
+#include "server/metrics/shed.h"
 
 namespace mutuals::engine {
 
 StatePublisher::StatePublisher(const Options& options, bool shared, metrics::Registry& registry)
-    : shared_(shared), max_staleness_(options.max_staleness_seconds) {
+    : shared_(shared),
+      max_staleness_(options.max_staleness_seconds),
+      shed_(metrics::AddShedCounter(registry, "revision_waiters")) {
   AddGauges(registry);
 }
 
@@ -25,6 +28,7 @@ void StatePublisher::Await(const ReadRequest& request, std::function<void(absl::
     if (ready.value_or(true)) {
       outcome = ready.status();
     } else if (waiters_.size() >= limits::kRevisionWaiters) {
+      shed_.Add();
       outcome = absl::ResourceExhaustedError("overloaded: too many reads await a later revision");
     } else {
       waiters_.push_back({&request, Clock::now() + limits::kRevisionWait, std::move(done)});
@@ -124,8 +128,9 @@ absl::StatusOr<bool> StatePublisher::CanAnswer(const ReadRequest& request) const
 }
 
 absl::Status StatePublisher::TimedOut() const {
-  if (!state_)
+  if (!state_) {
     return absl::UnavailableError("the server is short of memory, and is applying a write");
+  }
   return Error(Code::kUnavailable,
                "min_revision did not arrive within {} seconds; this server is at {}",
                limits::kRevisionWait.count(), state_->revision);

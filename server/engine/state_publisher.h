@@ -54,6 +54,7 @@ class StatePublisher {
 
   const bool shared_;
   const std::chrono::duration<double> max_staleness_;
+  metrics::Counter& shed_;
 
   mutable Mutex mutex_;
   StatePtr state_ ABSL_GUARDED_BY(mutex_);

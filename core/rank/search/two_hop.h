@@ -15,8 +15,8 @@
 //     score. Only the few nodes whose bound is high enough are then scored exactly.
 //     (score_bounds.h, rescore.h)
 //  3. Nothing is sorted. A node is dropped as soon as its bound is below what `limit` other
-//  eligible
-//     nodes are known to reach, so it could not have been among them. (candidate_filter.h)
+//     eligible nodes are known to reach, so it could not have been among them.
+//     (candidate_filter.h)
 //  4. A hub's list is added from its bitmap with vector instructions, or is not read at all: if
 //     some hubs together weigh less than that threshold, a node that only they reach cannot make
 //     it, and the others are looked up in their bitmaps. (hub_pruning.h)

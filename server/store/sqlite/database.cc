@@ -104,7 +104,7 @@ absl::Status Database::Transact(const std::function<absl::Status()>& body) {
   return committed;
 }
 
-absl::Status Database::SettleFailedCommit() {
+absl::Status Database::EraseFailedCommit() {
   if (!commit_in_doubt_) return absl::OkStatus();
   // Any commit overwrites the failed one's first frame, which breaks its chain of checksums.
   ASSIGN_OR_RETURN(const uint64_t version, Integer("PRAGMA user_version"));

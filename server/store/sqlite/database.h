@@ -54,7 +54,7 @@ class Database {
 
   // A commit whose sync failed is gone for this connection, yet may be whole in the WAL, where
   // recovery would find it. Once this succeeds, no such commit can come back.
-  absl::Status SettleFailedCommit();
+  absl::Status EraseFailedCommit();
 
   // Moves the WAL's content into the main file, and empties the WAL.
   absl::Status Checkpoint();

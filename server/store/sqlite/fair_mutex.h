@@ -4,31 +4,31 @@
 // done in short steps would still starve other threads.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
+
+#include "server/base/mutex.h"
 
 namespace mutuals::store::sqlite {
 
-class FairMutex {
+class ABSL_LOCKABLE FairMutex {
  public:
-  void lock() {
-    std::unique_lock lock(mutex_);
+  void Lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() {
+    const MutexLock lock(mutex_);
     const uint64_t ticket = next_ticket_++;
-    turn_changed_.wait(lock, [&] { return turn_ == ticket; });
+    while (turn_ != ticket) turn_changed_.Wait(mutex_);
   }
 
-  void unlock() {
-    const std::lock_guard lock(mutex_);
+  void Unlock() ABSL_UNLOCK_FUNCTION() {
+    const MutexLock lock(mutex_);
     ++turn_;
-    turn_changed_.notify_all();
+    turn_changed_.SignalAll();
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable turn_changed_;
-  uint64_t next_ticket_ = 0;
-  uint64_t turn_ = 0;
+  Mutex mutex_;
+  CondVar turn_changed_;
+  uint64_t next_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t turn_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace mutuals::store::sqlite

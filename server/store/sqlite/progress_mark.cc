@@ -29,11 +29,11 @@ std::string Encode(const Position& position) {
 
 // Puts a whole mark at `path`, or after a crash leaves what was there.
 absl::Status Replace(const std::filesystem::path& path, const Position& position) {
-  const std::filesystem::path draft = path.string() + ".new";
-  ASSIGN_OR_RETURN(const File file, File::OpenOrCreate(draft));
+  const std::filesystem::path temporary = path.string() + ".new";
+  ASSIGN_OR_RETURN(const File file, File::OpenOrCreate(temporary));
   RETURN_IF_ERROR(file.Write(Encode(position)));
   RETURN_IF_ERROR(file.Sync());
-  if (std::rename(draft.c_str(), path.c_str()) != 0) return FileError(errno, "create", path);
+  if (std::rename(temporary.c_str(), path.c_str()) != 0) return FileError(errno, "create", path);
   return SyncDirectory(path.parent_path());
 }
 
@@ -59,28 +59,33 @@ absl::StatusOr<std::unique_ptr<ProgressMark>> ProgressMark::Open(const std::file
 }
 
 ProgressMark::ProgressMark(File file)
-    : file_(std::move(file)), syncer_([this](const std::stop_token& stop) { SyncUntil(stop); }) {}
+    : file_(std::move(file)), syncer_([this] {
+        // A mark that trails is safe, and the next Advance writes all of it again.
+        while (AwaitSync()) file_.Sync().IgnoreError();
+      }) {}
+
+ProgressMark::~ProgressMark() {
+  const MutexLock lock(mutex_);
+  closing_ = true;
+  changed_.Signal();
+}
 
 absl::Status ProgressMark::Advance(const Position& position) {
   if (const absl::Status written = file_.Write(Encode(position)); !written.ok()) {
     // Not even a full disk is reported as one, which would say that nothing was stored.
     return absl::UnavailableError(written.message());
   }
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(unsynced_, true)) advanced_.notify_one();
+  const MutexLock lock(mutex_);
+  if (!std::exchange(unsynced_, true)) changed_.Signal();
   return absl::OkStatus();
 }
 
-void ProgressMark::SyncUntil(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (advanced_.wait(lock, stop, [&] { return unsynced_; })) {
-    advanced_.wait_for(lock, stop, kSyncDelay, [] { return false; });
-    unsynced_ = false;
-    lock.unlock();
-    // A mark that trails is safe, and the next Advance writes all of it again.
-    file_.Sync().IgnoreError();
-    lock.lock();
-  }
+bool ProgressMark::AwaitSync() {
+  const MutexLock lock(mutex_);
+  while (!unsynced_ && !closing_) changed_.Wait(mutex_);
+  const auto due = std::chrono::steady_clock::now() + kSyncDelay;
+  while (!closing_ && changed_.WaitUntil(mutex_, due)) continue;
+  return std::exchange(unsynced_, false);
 }
 
 }  // namespace mutuals::store::sqlite

@@ -9,12 +9,11 @@
 // Threading: one thread at a time calls Advance. A thread of its own syncs the file.
 #pragma once
 
-#include <condition_variable>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <thread>
 
+#include "server/base/mutex.h"
 #include "server/store/sqlite/file.h"
 #include "server/store/store.h"
 
@@ -31,17 +30,20 @@ class ProgressMark {
                                                             const Position& position);
 
   explicit ProgressMark(File file);
+  ~ProgressMark();
 
   // The new mark outlives this process at once, and a power cut moments later.
   absl::Status Advance(const Position& position);
 
  private:
-  void SyncUntil(const std::stop_token& stop);
+  // Returns when a sync is due, or false if the mark is closing and has nothing left to sync.
+  bool AwaitSync();
 
   const File file_;
-  std::mutex mutex_;
-  std::condition_variable_any advanced_;
-  bool unsynced_ = false;
+  Mutex mutex_;
+  CondVar changed_;
+  bool unsynced_ ABSL_GUARDED_BY(mutex_) = false;
+  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
   std::jthread syncer_;
 };
 

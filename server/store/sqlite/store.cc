@@ -2,7 +2,6 @@
 #include "server/store/store.h"
 
 #include <atomic>
-#include <mutex>
 #include <utility>
 
 #include "server/base/random_id.h"
@@ -39,18 +38,18 @@ class SqliteStore final : public Store {
   }
 
   absl::Status ReadSnapshot(const BlobSink& manifest, const BlobSink& chunk) override {
-    const std::lock_guard turn(mutex_);
-    RETURN_IF_ERROR(SettledTip().status());
+    const MutexLock turn(mutex_);
+    RETURN_IF_ERROR(DurableTip().status());
     return tables().ReadSnapshot(manifest, chunk);
   }
 
   absl::StatusOr<Position> ReadLog(uint64_t after, const BlobSink& record) override {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     return CatchUp(after, record);
   }
 
   absl::Status Append(uint64_t after, const BlobSink& missed, const Composer& compose) override {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     ASSIGN_OR_RETURN(const Position tip, CatchUp(after, missed));
     ASSIGN_OR_RETURN(const std::optional<Record> record, compose(tip, instance_));
     if (!record) return absl::OkStatus();
@@ -67,7 +66,7 @@ class SqliteStore final : public Store {
   }
 
   absl::StatusOr<Usage> Describe() override {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     ASSIGN_OR_RETURN(std::optional<Usage> usage, tables().SnapshotUsage());
     if (!usage) return EmptyStoreError();
     usage->log_bytes = log_bytes_;
@@ -94,7 +93,7 @@ class SqliteStore final : public Store {
     }
 
     absl::Status AddChunk(std::string_view blob) override {
-      const std::lock_guard turn(store_.mutex_);
+      const MutexLock turn(store_.mutex_);
       has_loose_chunks_ = true;
       return store_.tables().AddChunk(blob);
     }
@@ -111,31 +110,30 @@ class SqliteStore final : public Store {
     bool has_loose_chunks_ = false;
   };
 
-  Tables& tables() { return directory_.tables; }
+  Tables& tables() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return directory_.tables; }
 
   absl::Status CheckEmpty() {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     ASSIGN_OR_RETURN(const std::optional<Position> tip, tables().Tip());
     return tip ? NotEmptyError() : absl::OkStatus();
   }
 
-  // Needs `mutex_`.
-  absl::StatusOr<Position> SettledTip() {
-    RETURN_IF_ERROR(tables().database().SettleFailedCommit());
+  absl::StatusOr<Position> DurableTip() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    RETURN_IF_ERROR(tables().database().EraseFailedCommit());
     ASSIGN_OR_RETURN(const std::optional<Position> tip, tables().Tip());
     if (!tip) return EmptyStoreError();
     return *tip;
   }
 
-  // Needs `mutex_`.
-  absl::StatusOr<Position> CatchUp(uint64_t after, const BlobSink& record) {
-    ASSIGN_OR_RETURN(const Position tip, SettledTip());
+  absl::StatusOr<Position> CatchUp(uint64_t after, const BlobSink& record)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    ASSIGN_OR_RETURN(const Position tip, DurableTip());
     if (after < tip.sequence) RETURN_IF_ERROR(tables().ReadLog(after, record));
     return tip;
   }
 
   absl::Status CommitSnapshot(const Position& position, std::string_view manifest) {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     ASSIGN_OR_RETURN(const std::optional<Position> tip, tables().Tip());
     ASSIGN_OR_RETURN(const bool held, tables().Holds(position));
     if (tip && !held) return ForeignPositionError();
@@ -146,14 +144,14 @@ class SqliteStore final : public Store {
 
   absl::Status Trim() {
     for (bool more = true; more;) {
-      const std::lock_guard turn(mutex_);
+      const MutexLock turn(mutex_);
       ASSIGN_OR_RETURN(more, tables().TrimStep());
     }
     return absl::OkStatus();
   }
 
   absl::Status CountLogBytes() {
-    const std::lock_guard turn(mutex_);
+    const MutexLock turn(mutex_);
     ASSIGN_OR_RETURN(log_bytes_, tables().LogBytes());
     return absl::OkStatus();
   }
@@ -162,7 +160,7 @@ class SqliteStore final : public Store {
   const uint64_t instance_ = RandomId();
   FairMutex mutex_;
   DataDirectory directory_;
-  uint64_t log_bytes_ = 0;
+  uint64_t log_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::atomic<bool> writing_snapshot_ = false;
 };
 

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "server/base/limits.h"
 #include "server/store/open.h"
 #include "tests/server/engine/test_engine.h"
 #include "tests/server/store/support.h"
@@ -132,6 +133,20 @@ TEST(Engine, AWaitEndsWithItsWriteItsCallerOrTheEngine) {
   test.engine.Close();
   EXPECT_THAT(wait.get(), Fails(Code::kUnavailable, "shutting down"));
   EXPECT_THAT(test.Commit({Link("c", "d")}).status(), Fails(Code::kUnavailable, "shutting down"));
+}
+
+TEST(Engine, AWaitPastTheLimitIsRefusedAndCounted) {
+  TestEngine test;
+  Caller caller;
+  ReadRequest request = {.arrived = Clock::now(), .caller = &caller};
+  ASSERT_OK(request.min_revision.RaiseTo(test.NextRevision()));
+  for (size_t i = 0; i < limits::kRevisionWaiters; ++i) {
+    test.engine.Await(request, [](const absl::Status&) {});
+  }
+  EXPECT_THAT(test.Await(request).get(), Fails(Code::kResourceExhausted, "too many reads"));
+  EXPECT_THAT(test.registry.Render(),
+              testing::HasSubstr(R"(mutuals_shed_total{reason="revision_waiters"} 1)"));
+  test.engine.Close();
 }
 
 TEST(Engine, WithNoRoomForALargeDeletionReadsWaitAndNeverSeePartOfIt) {
