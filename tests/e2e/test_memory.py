@@ -68,7 +68,8 @@ def test_deleting_many_large_nodes_stays_near_the_limit_and_is_atomic(serve, tmp
     with (tmp_path / "graph").open("w") as graph:
         for node in range(doomed, nodes):
             graph.write(f"{node} {node % doomed}\n")
-            graph.writelines(f"{node} {other}\n" for other in dice.sample(range(doomed, nodes), 400))
+            others = dice.sample(range(doomed, nodes), 400)
+            graph.writelines(f"{node} {other}\n" for other in others)
     server = serve()
     server.output("import", tmp_path / "graph")
     before = server.restart().GetStats().edge_count
