@@ -138,9 +138,10 @@ bool Graph::Unlink(Relation relation, Node source, Node target) {
 
 bool Graph::SetVisibility(Node node, Visibility visibility) {
   maybe_unused_.push_back(node);
-  if (visibility == VisibilityOf(In(node))) return false;
+  const Visibility old = VisibilityOf(In(node));
+  if (visibility == old) return false;
   SetTag(Direction::kIncoming, node, FlagsFor(visibility));
-  visibility_version_ = pending_->version();
+  if (visibility.usable_as_mutual != old.usable_as_mutual) usability_version_ = pending_->version();
   return true;
 }
 
@@ -231,7 +232,7 @@ std::shared_ptr<const View> Graph::Publish() {
     published_.back().successor = std::move(finished);
   }
   Published& latest = published_.emplace_back(
-      View(tables_, version, visibility_version_, counts_, std::move(popularity)));
+      View(tables_, version, usability_version_, counts_, std::move(popularity)));
   Reclaim();
   return {&latest.view,
           [&latest](const View*) { latest.ended.store(true, std::memory_order_release); }};

@@ -106,7 +106,7 @@ class Graph {
   Tables tables_;
   Counts counts_;
   std::unique_ptr<PendingVersion> pending_ = std::make_unique<PendingVersion>(0);
-  uint64_t visibility_version_ = 0;
+  uint64_t usability_version_ = 0;
   // Set during ApplyInSteps.
   const std::function<void()>* between_steps_ = nullptr;
   size_t step_start_bytes_ = 0;

@@ -72,8 +72,9 @@ Popularity Popularity::Next(std::span<const Node> changed, Node node_limit,
 
 bool Popularity::Qualifies(Node node, const NodeSet& incoming) const {
   if (incoming.empty() || incoming.size() < floor_.followers) return false;
+  const Floor own = {incoming.size()};
   return VisibilityOf(incoming).suggestible &&
-         (incoming.size() > floor_.followers || tables_->ids[node] <= floor_.id);
+         WinsTie(own, floor_, [&] { return tables_->ids[node] <= floor_.id; });
 }
 
 Popularity::Entry Popularity::EntryFor(Node node, const NodeSet& incoming) const {

@@ -31,13 +31,13 @@ class View {
   // One table of a view, small enough for a loop to keep in registers.
   using Rows = SetTable::Reader;
 
-  View(const Tables& tables, uint64_t version, uint64_t visibility_version, const Counts& counts,
+  View(const Tables& tables, uint64_t version, uint64_t usability_version, const Counts& counts,
        Popularity popularity)
       : tables_(tables),
         outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing).At(version)),
         incoming_(tables.of(Relation::kEdge, Direction::kIncoming).At(version)),
         version_(version),
-        visibility_version_(visibility_version),
+        usability_version_(usability_version),
         node_limit_(tables.ids.limit()),
         counts_(counts),
         id_table_(tables.ids.table()),
@@ -69,11 +69,12 @@ class View {
     return tables_.of(relation, direction).Read(node, version_);
   }
 
-  // The version that last changed those links, and the one that last changed anyone's visibility.
+  // The version that last changed those links, and the one that last changed who is usable as a
+  // mutual.
   uint64_t LinksVersion(Node node, Relation relation, Direction direction) const {
     return tables_.of(relation, direction).ReadStamped(node, version_).version;
   }
-  uint64_t visibility_version() const { return visibility_version_; }
+  uint64_t usability_version() const { return usability_version_; }
 
   // Distinct neighbours in either direction.
   uint32_t Degree(Node node) const {
@@ -103,7 +104,7 @@ class View {
   const Rows outgoing_;
   const Rows incoming_;
   const uint64_t version_;
-  const uint64_t visibility_version_;
+  const uint64_t usability_version_;
   const Node node_limit_;
   const Counts counts_;
   const std::shared_ptr<const IdTable> id_table_;

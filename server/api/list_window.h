@@ -4,6 +4,8 @@
 // keeps many pages from one such reading.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <compare>
 #include <optional>
 #include <span>
@@ -14,6 +16,9 @@
 #include "core/rank/meter.h"
 
 namespace mutuals::api {
+
+// A shorter list is read in about the time that a call takes anyway.
+inline constexpr size_t kLongList = 8192;
 
 struct ListEntry {
   graph::Node node;
@@ -55,23 +60,30 @@ class ListWindow {
   // Nothing unless the window holds the whole page, and can tell whether another follows.
   std::optional<Page> Find(const graph::View& view, const PageRange& range) const;
 
-  // The same stretch of `links`, which this is an earlier version of. It reads only what changed.
-  ListWindow UpdatedTo(const graph::View& view, const graph::NodeSet& links,
-                       rank::Meter& meter) const;
+  // The same stretch of a long list in a later `view`. Since this version, the list has changed
+  // only where `sets` have, and it holds those nodes of theirs that `entry_of` gives an entry for.
+  using EntryOf = absl::FunctionRef<std::optional<ListEntry>(graph::Node)>;
+  ListWindow UpdatedTo(const graph::View& view, std::span<const graph::NodeSet> sets,
+                       EntryOf entry_of, rank::Meter& meter) const;
 
  private:
+  void Update(const graph::View& view, const graph::NodeSet& set, EntryOf entry_of,
+              rank::Meter& meter);
+
   uint64_t version_ = 0;
   size_t total_ = 0;
   Cursor after_;
   // Nothing if the window reaches the end of the list.
   std::optional<Cursor> last_;
   std::vector<ListEntry> entries_;
+  // By node, for the whole of a long list. It keeps `total_` exact through updates.
+  std::vector<bool> members_;
 };
 
-// Takes each member of a list once, in any order, and keeps the first `capacity` after a cursor.
+// Takes each member of a list once, in any order, and keeps some pages from `range` on.
 class ListWindow::Builder {
  public:
-  Builder(const graph::View& view, Cursor after, size_t capacity, rank::Meter& meter);
+  Builder(const graph::View& view, size_t list_size, const PageRange& range, rank::Meter& meter);
 
   void Add(ListEntry entry);
   ListWindow Finish() &&;

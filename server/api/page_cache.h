@@ -61,11 +61,14 @@ class PageCache {
   // Of a window that was just built for `range`. If the list is long, it keeps the window.
   Page FirstPage(const engine::State& state, const List& list, ListWindow window,
                  const PageRange& range, const WindowPtr& replaced);
+  // From a kept window, which is first updated if its list `changed` in a later version.
+  std::optional<Page> PageFrom(const Entry& cached, const graph::View& view, uint64_t changed,
+                               std::span<const graph::NodeSet> sets, ListWindow::EntryOf entry_of,
+                               const PageRange& range, rank::Meter& meter);
   // The window of `list` that `after` falls in, unless it is newer than `state`. May be null.
-  WindowPtr Lookup(const engine::State& state, const List& list, const Cursor& after);
+  Entry Lookup(const engine::State& state, const List& list, const Cursor& after);
   // It takes the place of `replaced`, which may be null.
-  void Keep(const engine::State& state, const List& list, ListWindow window,
-            const WindowPtr& replaced);
+  void Keep(Entry entry, const WindowPtr& replaced);
 
   metrics::Counter& scans_;
   Mutex mutex_;

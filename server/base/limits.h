@@ -40,6 +40,9 @@ inline constexpr size_t kQueuedWriteBytes = 64 << 20;
 inline constexpr size_t kUnreadRequestBytes = 64 << 20;
 // For health and reflection, which need no token.
 inline constexpr size_t kAnonymousRequestBytes = 4 << 10;
+inline constexpr size_t kAnonymousCallsPerConnection = 2;
+// Beyond those, for all connections together.
+inline constexpr size_t kExtraAnonymousCalls = 2'048;
 inline constexpr size_t kStreamsPerMethod = 16;
 // Those that no gRPC connection may take.
 inline constexpr size_t kReservedDescriptors = 128;

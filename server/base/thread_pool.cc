@@ -60,7 +60,7 @@ void ThreadPool::ParallelFor(size_t count, RangeBody body) {
   // A helper may start only after this function has returned. It then finds the loop closed.
   struct Loop {
     std::shared_mutex running;
-    bool open = true;
+    bool open = true;  // Guarded by `running`.
   };
   const auto loop = std::make_shared<Loop>();
   const size_t idle = size_ - std::min(size_, unfinished_.load());

@@ -58,7 +58,7 @@ bool ParseBytes(std::string text, uint64_t& bytes) {
 
 // Errors, logs and even file names repeat a flag's value, so one like this is refused unread.
 bool HoldsPassword(const std::string& value) {
-  static const RE2 kPassword(R"((?is)://[^/@]*:.*@|(^|[\s?&;])password\s*=)");
+  static const RE2 kPassword(R"((?is)://[^/]*:.*@|(^|[\s?&;])\w*password\s*=)");
   return RE2::PartialMatch(value, kPassword);
 }
 

@@ -108,7 +108,6 @@ class CommandLine {
   absl::Status Parse();
   // Valid after Parse().
   Source SourceOf(std::string_view flag) const;
-  bool Given(std::string_view flag) const { return SourceOf(flag) != Source::kDefault; }
 
   // Reports a command's result on stderr and gives the exit status: 0, 1 for a failure, or 2 for a
   // usage error.

@@ -29,7 +29,8 @@ class Signals {
  public:
   Signals() {
     sigemptyset(&signals_);
-    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals_, signal);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2})
+      sigaddset(&signals_, signal);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     // A closed socket or a file size limit should fail one operation, not end the process.
     std::signal(SIGPIPE, SIG_IGN);
@@ -40,8 +41,9 @@ class Signals {
   bool AwaitStop() const {
     const timespec timeout = {.tv_nsec = std::chrono::nanoseconds(50ms).count()};
     const int signal = sigtimedwait(&signals_, nullptr, &timeout);
-    if (signal == SIGHUP) spdlog::info("ignoring SIGHUP");
-    return signal == SIGTERM || signal == SIGINT;
+    if (signal == SIGTERM || signal == SIGINT) return true;
+    if (signal > 0) spdlog::info("ignoring SIG{}", sigabbrev_np(signal));
+    return false;
   }
 
  private:

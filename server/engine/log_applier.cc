@@ -55,6 +55,7 @@ absl::Status LogApplier::Replay(std::string_view blob) {
   if (absl::Status status = store::DecodeBlob(blob, replayed_); !status.ok()) {
     return Annotate(fmt::format("record {} of the log", machine_->position().sequence + 1), status);
   }
+  found_gap_ = replayed_.position().sequence() > machine_->position().sequence + 1;
   ASSIGN_OR_RETURN(const Changes changes, Changes::Of(replayed_));
   RETURN_IF_ERROR(ApplyToMachine(replayed_, changes).status());
   unpublished_bytes_ += blob.size();
@@ -142,11 +143,13 @@ absl::Status LogApplier::FillEmptyStore() {
 absl::Status LogApplier::ReadLog() {
   if (store_ == nullptr) return absl::OkStatus();
   const Clock::time_point began = Clock::now();
+  found_gap_ = false;
   const absl::StatusOr<store::Position> tip = store_->ReadLog(
       machine_->position().sequence, [this](std::string_view blob) { return Replay(blob); });
   // That is one more way for the log to have moved from under us.
   if (absl::IsNotFound(tip.status())) return absl::AbortedError("the log is gone");
   RETURN_IF_ERROR(tip.status());
+  found_gap_ = tip->sequence > machine_->position().sequence;
   RETURN_IF_ERROR(CheckTip(*tip, machine_->position()));
   synced_at_ = began;
   return absl::OkStatus();
@@ -162,6 +165,7 @@ void LogApplier::HandleFailure(const absl::Status& status) {
     withdraw("this replica is reloading its graph");
     machine_.reset();
     reloads_.Add();
+    if (!found_gap_) ++rollbacks_;
   } else if (store_->shared() && (absl::IsDataLoss(status) || absl::IsFailedPrecondition(status))) {
     // Other replicas may be writing blocks that this one will never see.
     withdraw(fmt::format("this server cannot follow its log: {}", MessageOf(status)));

@@ -42,8 +42,9 @@ class LogApplier {
 
   const StateMachine& machine() const { return *machine_; }
   const std::string& revision() const { return state_->revision; }
-  // How often the graph has been dropped because the log no longer led on from it.
-  uint64_t reloads() const { return reloads_.value(); }
+  // How often the graph has been dropped because the log no longer had its last record. Falling
+  // behind a log that was then trimmed does not count.
+  uint64_t rollbacks() const { return rollbacks_; }
 
   // Frees what old states no longer need.
   void Reclaim();
@@ -76,6 +77,8 @@ class LogApplier {
   // Null until the graph is loaded, and while it must be again.
   std::unique_ptr<StateMachine> machine_;
   bool ever_loaded_ = false;
+  // Whether the last reading of the log found it going on only further ahead.
+  bool found_gap_ = false;
   // The snapshot that the log did not lead on from, if the last attempt to recover found one.
   std::optional<store::Position> stranded_snapshot_;
   // Whether the publisher has a state, or is paused for the next.
@@ -86,6 +89,7 @@ class LogApplier {
   size_t unpublished_bytes_ = 0;
 
   std::atomic<bool> interrupted_ = false;
+  std::atomic<uint64_t> rollbacks_ = 0;
   std::atomic<size_t> retained_bytes_ = 0;
   std::atomic<uint64_t> oldest_version_ = 0;
   std::atomic<size_t> spare_nodes_ = graph::kMaxNodes;

@@ -29,7 +29,7 @@ void StatePublisher::Await(const ReadRequest& request, std::function<void(absl::
       outcome = ready.status();
     } else if (waiters_.size() >= limits::kRevisionWaiters) {
       shed_.Add();
-      outcome = absl::ResourceExhaustedError("overloaded: too many reads await a later revision");
+      outcome = absl::ResourceExhaustedError("overloaded: too many reads are waiting for a write");
     } else {
       waiters_.push_back({&request, Clock::now() + limits::kRevisionWait, std::move(done)});
       return;

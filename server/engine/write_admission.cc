@@ -75,13 +75,15 @@ absl::Status WriteAdmission::CheckMemory(const Write& write) {
   const uint64_t limit = options_.memory_limit_bytes;
   if (in_use_ <= limit) {
     reserve_used_ = 0;
+    least_past_limit_ = UINT64_MAX;
     return absl::OkStatus();
   }
 
-  // Counting what was taken keeps the reserve there even if something else has used its memory.
+  // The reserve is spent only if memory has grown by that much, and these changes can be the cause.
+  least_past_limit_ = std::min(least_past_limit_, in_use_);
   const uint64_t reserve = std::max(limit / kReserveShare, kMinReserveBytes);
   const bool protective = write.growth == Write::Growth::kProtection;
-  if (protective && std::min(in_use_ - limit, reserve_used_) < reserve) {
+  if (protective && std::min(in_use_ - least_past_limit_, reserve_used_) < reserve) {
     reserve_used_ += write.body.operations_size() * kMostBytesPerChange;
     return absl::OkStatus();
   }

@@ -28,7 +28,9 @@ class WriteAdmission {
   uint64_t in_use_ = 0;
   Clock::time_point next_reading_;
   size_t changes_since_reading_ = 0;
-  // The most that protective changes can have taken since memory was last within the limit.
+  // Since memory was last within the limit: its lowest reading, and the most that protective
+  // changes can have taken.
+  uint64_t least_past_limit_ = UINT64_MAX;
   uint64_t reserve_used_ = 0;
 };
 

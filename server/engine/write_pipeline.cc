@@ -195,7 +195,7 @@ absl::Status WritePipeline::Log(Group& group) {
   log_end_.position = FromStored(record.position());
   if (record.has_epoch()) {
     log_end_.epoch = FromStored(record.epoch());
-    reloads_covered_ = applier_.reloads();
+    rollbacks_covered_ = applier_.rollbacks();
   }
   return absl::OkStatus();
 }
@@ -223,11 +223,11 @@ absl::Status WritePipeline::Compose(const store::Position& tip, uint64_t instanc
 // replica has seen the log turn away from its graph.
 std::optional<Epoch> WritePipeline::NextEpoch(uint64_t instance) const {
   const Epoch& last = log_end_.epoch;
-  const bool reloaded = applier_.reloads() != reloads_covered_;
-  if (instance == last.instance && !reloaded) return std::nullopt;
+  const bool rolled_back = applier_.rollbacks() != rollbacks_covered_;
+  if (instance == last.instance && !rolled_back) return std::nullopt;
   // A shared log that names no instance yet keeps its id, since replicas that know nothing of
   // epochs may still be giving out revisions under it.
-  const bool keeps_id = shared_ && last.instance == 0 && !reloaded;
+  const bool keeps_id = shared_ && last.instance == 0 && !rolled_back;
   return Epoch{keeps_id ? last.id : NewEpochId(log_end_.position.history),
                log_end_.position.sequence + 1, instance};
 }

@@ -78,8 +78,8 @@ class WritePipeline {
   metrics::Counter& shed_;
 
   LogEnd log_end_;
-  // How many of the applier's reloads came before the last epoch that this server began.
-  uint64_t reloads_covered_ = 0;
+  // How many of the applier's rollbacks came before the last epoch that this server began.
+  uint64_t rollbacks_covered_ = 0;
   bool applying_only_links_ = true;
 
   mutable Mutex mutex_;

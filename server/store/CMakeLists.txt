@@ -24,4 +24,4 @@ mutuals_target(mutuals_store)
 target_link_libraries(mutuals_store
   PUBLIC mutuals_base
   PRIVATE absl::cleanup absl::strings PkgConfig::ZSTD PostgreSQL::PostgreSQL protobuf::libprotobuf
-          SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)
+          spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)

@@ -17,6 +17,7 @@ mutuals_target(mutuals_listener)
 target_link_libraries(mutuals_listener PUBLIC mutuals_base PRIVATE Boost::headers spdlog::spdlog)
 
 add_library(mutuals_grpc
+  grpc/anonymous_calls.cc
   grpc/call.cc
   grpc/health.cc
   grpc/reflection.cc

@@ -75,11 +75,15 @@ class Database:
             finally:
                 pooler.kill()
 
-    def dump(self):
+    def dump(self, *flags):
         """The database as a script of SQL, less the lines that an older psql would not know."""
-        lines = self._run("pg_dump", "--no-owner", "-d", self.url).stdout.splitlines(keepends=True)
-        return "".join(line for line in lines
+        script = self._run("pg_dump", "--no-owner", *flags, "-d", self.url).stdout
+        return "".join(line for line in script.splitlines(keepends=True)
                        if not line.startswith(("--", "\n", "\\restrict", "\\unrestrict")))
+
+    def empty_tables(self):
+        self.sql(";".join(f"DELETE FROM mutuals_{table}"
+                          for table in ("format", "tip", "log", "snapshot", "chunks")))
 
     def load(self, script):
         self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", self.url, input=script)

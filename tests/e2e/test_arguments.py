@@ -43,7 +43,9 @@ def test_unexpected_arguments_give_away_no_password(words):
 
 
 @pytest.mark.parametrize("url", ["postgresql://me:secret@127.0.0.1/db", "host=/tmp password=secret",
-                                 "postgres://me@127.0.0.1/db?password=secret"])
+                                 "postgres://me@127.0.0.1/db?password=secret",
+                                 "postgres://me@server:secret@127.0.0.1/db",
+                                 "postgres://127.0.0.1/db?sslpassword=secret"])
 @pytest.mark.parametrize("words", [
     "serve --data-dir", "serve --listen", "serve --metrics-listen", "serve --threads",
     "serve --tls-cert", "serve --write-token-file", "serve --log-format", "stats --server",

@@ -119,6 +119,20 @@ def test_a_thousand_clients_may_watch_the_servers_health(server):
     assert server.metric("process_threads") < 100
 
 
+def test_health_watches_are_bounded_and_leave_room_for_a_new_client(server):
+    def connect():
+        return Client(server.address, options=[("grpc.use_local_subchannel_pool", 1)])
+
+    clients = [connect() for _ in range(3)]
+    watches = [client.call("Watch", of=HEALTH) for client in clients for _ in range(1000)]
+    refused = len(watches) - 2048 - 2 * len(clients)
+    wait_until(lambda: server.metric("mutuals_shed_total", reason="anonymous_calls") == refused)
+    assert next(connect().call("Watch", of=HEALTH)).status == 1
+    for watch in watches:
+        watch.cancel()
+    eventually(lambda: next(clients[0].call("Watch", of=HEALTH)))
+
+
 def test_the_example_configuration_avoids_a_replica_that_is_not_serving(serve, database):
     with database.pooled() as url:
         cut_off = serve("--postgres", url, "--max-staleness", 0.5)

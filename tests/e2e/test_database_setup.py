@@ -24,6 +24,7 @@ def test_only_the_first_schema_of_the_search_path_is_used(serve, database):
     assert pairs(staging) == {("c", "d")}
     assert pairs(production.restart()) == {("a", "b")}
     assert "schema staging" in staging.log() and "schema public" in production.log()
+    assert "public has a graph, which is not used" in staging.log()
 
 
 def test_a_first_schema_that_is_missing_is_not_passed_over(serve, database):
@@ -42,6 +43,14 @@ def test_a_new_schema_named_after_the_user_does_not_hide_the_graph(serve, databa
     with pytest.raises(StartupError, match="schema public.*search_path"):
         serve("--postgres", database.url)
     assert len(pairs(serve("--postgres", with_path(database, "public")))) == 2
+
+
+def test_a_graph_in_a_schema_that_the_user_has_lost_is_not_passed_over(serve, database):
+    database.sql("CREATE ROLE app LOGIN; CREATE SCHEMA app; GRANT ALL ON SCHEMA app, public TO app")
+    serve("--postgres", as_role(database, "app")).kill()
+    database.sql("REVOKE USAGE ON SCHEMA app FROM app")
+    with pytest.raises(StartupError, match="schema app.*USAGE"):
+        serve("--postgres", as_role(database, "app"))
 
 
 def test_a_schema_may_have_any_name(serve, database):

@@ -35,9 +35,10 @@ def test_a_signal_stops_the_server_cleanly(serve, how):
     assert acknowledged <= set(server.start().ListLinks(node="a", page_size=200).nodes)
 
 
-def test_a_hangup_does_not_stop_the_server(server):
-    server.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: "SIGHUP" in server.log() or server.process.poll() is not None)
+@pytest.mark.parametrize("sent", [signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2])
+def test_a_signal_from_log_rotation_does_not_stop_the_server(server, sent):
+    server.process.send_signal(sent)
+    wait_until(lambda: sent.name in server.log() or server.process.poll() is not None)
     assert server.add("a-b").changed_count == 1
 
 

@@ -14,15 +14,18 @@ def hubs(server):
     return server
 
 
-def test_each_page_of_links_shows_the_latest_writes(hubs):
+@pytest.mark.parametrize("rpc, fields, column", [
+    ("ListLinks", dict(node="hub"), "nodes"),
+    ("ListMutuals", dict(source="hub", target="twin"), "mutuals")])
+def test_each_page_shows_the_latest_writes(hubs, rpc, fields, column):
     dice, friends = random.Random(1), set(map(str, range(LEAVES)))
     listed, token = [], ""
     while True:
-        page = hubs.ListLinks(node="hub", page_size=997, page_token=token)
+        page = hubs.call(rpc, page_size=997, page_token=token, **fields)
         after = listed[-1] if listed else ""
         rest = sorted(friend for friend in friends if friend > after)
-        assert (page.nodes, page.total_count) == (rest[:997], len(friends))
-        listed += page.nodes
+        assert (getattr(page, column), page.total_count) == (rest[:997], len(friends))
+        listed += getattr(page, column)
         if not (token := page.next_page_token):
             break
         # Erasing a node frees its number, which a later new one takes.
@@ -30,7 +33,7 @@ def test_each_page_of_links_shows_the_latest_writes(hubs):
         added = {f"{dice.choice(coming + listed[-100:])}+{len(listed)}" for _ in range(3)}
         erased, removed = dice.sample(coming, 2) if len(coming) > 1 else ("none", "nobody")
         hubs.Write(changes=[{"delete_node": erased}, {"remove_edge": edge("hub", removed)}])
-        hubs.AddEdges(edges=edges(("hub", friend) for friend in added))
+        hubs.AddEdges(edges=edges((hub, friend) for friend in added for hub in ("hub", "twin")))
         friends = (friends | added) - {erased, removed}
     assert listed[-1] == max(friends)
 
@@ -55,6 +58,8 @@ def test_listing_a_hub_reads_it_only_a_few_times(hubs, rpc, fields):
     while token or not pages:
         token = hubs.call(rpc, page_size=100, page_token=token, **fields).next_page_token
         pages += 1
-        hubs.add([("hub" if rpc == "ListLinks" else "other", f"-{pages}")])
+        hubs.Write(changes=[{"add_edge": edge("hub", f"-{pages}")},
+                            {"add_edge": edge("twin", f"-{pages - pages % 2}")},
+                            {"set_visibility": {"node": "7", "suggestible": pages % 2 == 0}}])
     assert pages >= LEAVES // 100
     assert hubs.metric("mutuals_list_scans_total") < pages / 10

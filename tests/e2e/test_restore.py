@@ -96,6 +96,19 @@ def test_a_replica_that_starts_while_a_dump_is_being_loaded(serve, database, nex
     assert serve("--postgres", database.url, "--follows").GetStats().edge_count == 14
 
 
+@pytest.mark.parametrize("next_table", ["mutuals_log", "mutuals_snapshot", "mutuals_tip"])
+def test_a_replica_that_starts_while_only_the_rows_are_being_loaded(serve, database, next_table):
+    database.load((format_1.FILES / "postgres.sql").read_text())
+    dump = database.dump("--data-only")
+    database.empty_tables()
+    cut = dump.index(f"COPY public.{next_table}")
+    database.load(dump[:cut])
+    with pytest.raises(StartupError, match="restore.*has not finished"):
+        serve("--postgres", database.url, "--follows")
+    database.load(dump[cut:])
+    assert serve("--postgres", database.url, "--follows").GetStats().edge_count == 14
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
 def test_what_root_restores_belongs_to_the_owner_of_the_place(tmp_path):
     os.chown(tmp_path, 4321, 1234)

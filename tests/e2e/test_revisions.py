@@ -57,13 +57,17 @@ def test_after_a_failover_that_lost_a_write(serve, postgres, witness, earlier_wr
     check(serve("--postgres", standby.url), kept, lost)
 
 
-def test_after_a_dump_is_loaded_over_later_writes(serve, database):
+@pytest.mark.parametrize("rows_only", [False, True])
+def test_after_a_dump_is_loaded_over_later_writes(serve, database, rows_only):
     server = serve("--postgres", database.url)
     kept = server.add("a-m m-b").revision
-    dump = database.dump()
+    dump = database.dump(*["--data-only"] * rows_only)
     lost = server.Write(changes=BLOCK).revision
     server.kill()
-    database.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    if rows_only:
+        database.empty_tables()
+    else:
+        database.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
     database.load(dump)
     check(server.start(), kept, lost)
 
@@ -95,6 +99,19 @@ def test_a_replica_that_lags_does_not_mistake_a_new_revision_for_a_lost_one(serv
             revision = eventually(lambda: writer.add([("hub", number)])).revision
             read = reader.GetNode(node="hub", min_revision=revision, future=True)
         assert read.result().degree == number
+
+
+def test_falling_behind_a_trimmed_log_keeps_the_revisions_prefix(serve, database):
+    """Replicas of 0.1.0 know only one prefix, so a rolling upgrade depends on this."""
+    writer = serve("--postgres", database.url, "--snapshot-log-bytes", 1)
+    laggard = serve("--postgres", database.url, "--snapshot-log-bytes", "1GB")
+    with laggard.frozen():
+        before = writer.add("a-b").revision
+        wait_until(lambda: writer.add("c-d")
+                   and database.sql("SELECT count(*) FROM mutuals_log WHERE sequence < 3") == "0")
+    after = eventually(lambda: laggard.add("e-f")).revision
+    assert laggard.metric("mutuals_reloads_total") == 1
+    assert after.split("-")[0] == before.split("-")[0]
 
 
 def test_a_queued_read_checks_its_revision_again_after_a_reload(serve, database):

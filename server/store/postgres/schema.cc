@@ -98,10 +98,12 @@ absl::Status Schema::ConnectAndCreate(Connection& connection) {
 absl::Status Schema::CreateGraph(Connection& connection, const Position& position,
                                  const ManifestFor& manifest) {
   return ChangeEmptyStore(connection, [&](bool has_tables, bool restoring) {
-    if (restoring) {
-      return AwaitsRestoreError(fmt::format("run DROP TABLE {}.mutuals_restoring", name()));
+    // A new graph commits together with its tables, so empty ones are waiting for another.
+    if (restoring || has_tables) {
+      return AwaitsRestoreError(
+          fmt::format("drop every table named mutuals_* from the schema {}", name()));
     }
-    if (!has_tables) RETURN_IF_ERROR(connection.Run(CreateTables()));
+    RETURN_IF_ERROR(connection.Run(CreateTables()));
     RETURN_IF_ERROR(connection.Run(BeginHistory(position)));
     uint64_t instance = 0;
     RETURN_IF_ERROR(connection.Run({SelectInstance(instance)}));
@@ -155,11 +157,12 @@ absl::Status Schema::ChangeEmptyStore(Connection& connection, const Change& chan
                MessageOf(status), name(), role);
 }
 
-// A failover or a restore of the cluster changes the server's start time. Loading a dump, or
-// copying the database, changes the table's file.
+// A failover or a restore of the cluster changes the server's start time. Copying the database
+// changes the table's file, and loading a dump changes the transaction that wrote the format's row.
 Statement SelectInstance(uint64_t& instance) {
   return {R"(SELECT sha256(concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
-                                     pg_relation_filepath('mutuals_tip'))::bytea))",
+                                     pg_relation_filepath('mutuals_tip'),
+                                     (SELECT max(xmin::text) FROM mutuals_format))::bytea))",
           {},
           Into(instance)};
 }

@@ -1,5 +1,7 @@
 #include "server/store/postgres/search_path.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -17,7 +19,7 @@ constexpr const char* kSelectPath = R"sql(
          (SELECT count(*) FROM pg_tables WHERE schemaname = nspname AND tablename = 'mutuals_tip')
   FROM entries LEFT JOIN pg_namespace
     ON oid = to_regnamespace(CASE WHEN own THEN quote_ident(current_user) ELSE word END)
-  WHERE NOT own OR nspname = ANY (current_schemas(false)) ORDER BY place)sql";
+  WHERE NOT own OR nspname IS NOT NULL ORDER BY place)sql";
 
 struct Entry {
   std::string name;
@@ -38,6 +40,10 @@ absl::StatusOr<std::string> ChooseSchema(Connection& connection) {
   // Behind a pooler, the session's own setting may be one that another client left.
   RETURN_IF_ERROR(
       connection.Read({{"SET LOCAL search_path TO DEFAULT"}, {kSelectPath, {}, add_entry}}));
+  // PostgreSQL passes over it too, and no graph is hidden by that.
+  std::erase_if(path, [](const Entry& entry) {
+    return entry.named_after_user && !entry.usable && !entry.has_graph;
+  });
   if (path.empty()) return Error(Code::kFailedPrecondition, "search_path names no schema");
 
   const Entry& first = path.front();
@@ -47,14 +53,17 @@ absl::StatusOr<std::string> ChooseSchema(Connection& connection) {
                  "granted USAGE to this role; create it, or name the graph's schema first",
                  first.name);
   }
-  // "$user" is in the path by default, so nobody may have meant it to take the graph's place.
   const auto taken = std::ranges::find(path, true, &Entry::has_graph);
-  if (first.named_after_user && !first.has_graph && taken != path.end()) {
+  if (first.has_graph || taken == path.end()) return first.name;
+  // "$user" is in the path by default, so nobody may have meant it to take the graph's place.
+  if (first.named_after_user) {
     return Error(Code::kFailedPrecondition,
                  "the schema {} has a graph, but {} comes before it by default; set search_path to "
                  "the one that you mean",
                  taken->name, first.name);
   }
+  spdlog::warn("the schema {} has a graph, which is not used: {} comes first in search_path",
+               taken->name, first.name);
   return first.name;
 }
 

@@ -12,6 +12,7 @@
 #include "server/base/limits.h"
 #include "server/base/resources.h"
 #include "server/metrics/shed.h"
+#include "server/transport/grpc/anonymous_calls.h"
 #include "server/transport/grpc/health.h"
 #include "server/transport/grpc/reflection.h"
 #include "server/transport/grpc/streams.h"
@@ -70,6 +71,7 @@ class GenericServer final : public GrpcServer {
       : dispatcher_(dispatcher),
         streams_(dispatcher, registry),
         health_(dispatcher.service.engine),
+        anonymous_calls_(registry),
         refused_connections_(metrics::AddShedCounter(registry, "connections")),
         first_reserved_descriptor_(
             FirstReservedDescriptor(dispatcher.service.engine.options().memory_limit_bytes)) {
@@ -132,14 +134,13 @@ class GenericServer final : public GrpcServer {
         return unary ? HandleUnary(dispatcher_, endpoint, call) : streams_.Handle(endpoint, call);
       };
     }
-    routes_["/grpc.health.v1.Health/Check"] = [this](GrpcCall& call) {
-      return health_.HandleCheck(call);
-    };
-    routes_["/grpc.health.v1.Health/Watch"] = [this](GrpcCall& call) {
-      return health_.HandleWatch(call);
-    };
-    for (const std::string_view path : kReflectionPaths)
-      routes_[std::string(path)] = HandleReflection;
+    routes_["/grpc.health.v1.Health/Check"] =
+        anonymous_calls_.Bound([this](GrpcCall& call) { return health_.HandleCheck(call); });
+    routes_["/grpc.health.v1.Health/Watch"] =
+        anonymous_calls_.Bound([this](GrpcCall& call) { return health_.HandleWatch(call); });
+    for (const std::string_view path : kReflectionPaths) {
+      routes_[std::string(path)] = anonymous_calls_.Bound(HandleReflection);
+    }
   }
 
   std::unique_ptr<GrpcCall::Handler> Route(GrpcCall& call) const {
@@ -168,6 +169,7 @@ class GenericServer final : public GrpcServer {
   Dispatcher& dispatcher_;
   Streams streams_;
   Health health_;
+  AnonymousCalls anonymous_calls_;
   absl::flat_hash_map<std::string, GrpcCall::Router> routes_;
   const GrpcCall::Router router_ = [this](GrpcCall& call) { return Route(call); };
 

@@ -51,14 +51,25 @@ TEST_F(WriteAdmissionTest, AFullServerTakesOnlyWhatRemovesOrProtects) {
 
 TEST_F(WriteAdmissionTest, TheReserveIsBoundedAndComesBackWithTheMemory) {
   for (int round = 0; round < 2; ++round) {
-    in_use_ = kLimit + kReserve;
-    int taken = 0;
-    while (taken < 100 && AdmitMany(block_).ok()) ++taken;
-    EXPECT_GT(taken, 0);
+    for (in_use_ = kLimit + 1; in_use_ <= kLimit + kReserve; in_use_ += kReserve / 16) {
+      ASSERT_OK(AdmitMany(block_));
+    }
     EXPECT_THAT(AdmitMany(block_), Fails(Code::kResourceExhausted, "reserve"));
     in_use_ = kLimit;
     EXPECT_OK(AdmitMany(block_));
   }
+}
+
+TEST_F(WriteAdmissionTest, TheReserveIsNotSpentByChangesThatTakeNothingNorByOtherGrowth) {
+  in_use_ = kLimit + 1;
+  ASSERT_OK(AdmitMany(block_));
+  in_use_ = 2 * kLimit;
+  ASSERT_OK(AdmitMany(block_));
+
+  in_use_ = kLimit;
+  ASSERT_OK(AdmitMany(block_));
+  in_use_ = 2 * kLimit;
+  for (int i = 0; i < 100; ++i) ASSERT_OK(AdmitMany(block_));
 }
 
 TEST_F(WriteAdmissionTest, AFeedMovesOnceAndItsRetryIsNotLogged) {
