@@ -1,9 +1,13 @@
 // The vocabulary of the graph.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace mutuals::graph {
 
@@ -13,11 +17,15 @@ using Node = uint32_t;
 
 inline constexpr Node kMaxNodes = Node{1} << 30;
 
+using Duration = std::chrono::microseconds;
+using Time = std::chrono::sys_time<Duration>;
+
 enum class Kind : uint8_t { kFriends, kFollows };
 
 // The ways in which one node can name another.
-enum class Relation : uint8_t { kEdge, kBlock, kDismissal };
-inline constexpr Relation kRelations[] = {Relation::kEdge, Relation::kBlock, Relation::kDismissal};
+enum class Relation : uint8_t { kEdge, kBlock, kDismissal, kPending, kSnooze };
+inline constexpr Relation kRelations[] = {Relation::kEdge, Relation::kBlock, Relation::kDismissal,
+                                          Relation::kPending, Relation::kSnooze};
 
 enum class Direction : uint8_t { kOutgoing, kIncoming };
 
@@ -33,6 +41,22 @@ struct Visibility {
   bool operator==(const Visibility&) const = default;
 };
 
+struct Label {
+  std::string_view key;
+  // Empty stands for none.
+  std::string_view value;
+};
+
+// The rules that no query can waive.
+struct Policy {
+  // Label keys whose values a viewer and a candidate must both have, and share.
+  std::vector<std::string> must_match;
+  // For how long removing an edge snoozes the pair.
+  Duration removal_cooldown{};
+
+  bool operator==(const Policy&) const = default;
+};
+
 // Settles every tie between two nodes: more followers, then smaller id. Ids are slow to reach, so
 // `has_smaller_id` is asked only when it must be.
 template <typename Entry, typename HasSmallerId>
@@ -42,7 +66,7 @@ bool WinsTie(const Entry& a, const Entry& b, HasSmallerId&& has_smaller_id) {
 
 // One step of a write. Ids are not empty, and `source` differs from `target`.
 struct Change {
-  enum class Action : uint8_t { kLink, kUnlink, kSetVisibility, kDeleteNode };
+  enum class Action : uint8_t { kLink, kUnlink, kSetVisibility, kDeleteNode, kSetLabels };
 
   bool names_pair() const { return action == Action::kLink || action == Action::kUnlink; }
 
@@ -54,6 +78,10 @@ struct Change {
   // For kSetVisibility. A setting that is left out keeps its value.
   std::optional<bool> suggestible;
   std::optional<bool> usable_as_mutual;
+  // For linking by Relation::kSnooze.
+  Time until;
+  // For kSetLabels. Keys are distinct, and not empty.
+  std::span<const Label> labels;
 };
 
 }  // namespace mutuals::graph

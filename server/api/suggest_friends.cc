@@ -16,7 +16,7 @@ absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min
   if (request.fill_with_popular() && request.min_mutuals() > 0) {
     return Invalid("fill_with_popular cannot be combined with min_mutuals");
   }
-  RETURN_IF_ERROR(CheckEach("exclude", request.exclude(), limits::kExcludedIds,
+  RETURN_IF_ERROR(CheckEach("exclude", request.exclude(), limits::kIdsPerList,
                             [](const std::string& id) { return CheckId("the id", id); }));
   return min_revision.RaiseTo(request.min_revision());
 }

@@ -11,7 +11,13 @@ inline constexpr size_t kIdBytes = 256;
 inline constexpr size_t kChangesPerWrite = 10'000;
 inline constexpr size_t kPairsPerRead = 10'000;
 inline constexpr size_t kRequestsPerBatch = 1'000;
-inline constexpr size_t kExcludedIds = 10'000;
+// In each of `exclude`, `seeds` and `candidates`.
+inline constexpr size_t kIdsPerList = 10'000;
+
+inline constexpr size_t kLabelKeys = 32;
+inline constexpr size_t kFilters = 16;
+inline constexpr size_t kValuesPerFilter = 1'000;
+inline constexpr std::chrono::years kRemovalCooldown{100};
 
 inline constexpr uint32_t kDefaultSuggestions = 10;
 inline constexpr uint32_t kSuggestions = 1'000;
