@@ -3,6 +3,8 @@ find_package(hwy CONFIG REQUIRED)
 add_library(mutuals_core
   graph/graph.cc
   graph/ids.cc
+  graph/label_column.cc
+  graph/labels.cc
   graph/loader.cc
   graph/node_set.cc
   graph/node_set_editor.cc
@@ -10,6 +12,8 @@ add_library(mutuals_core
   graph/reserved_array.cc
   graph/view.cc
   rank/eligibility.cc
+  rank/explain.cc
+  rank/id_resolver.cc
   rank/learned/kernels.cc
   rank/learned/neighborhood.cc
   rank/learned/pool.cc
@@ -17,8 +21,9 @@ add_library(mutuals_core
   rank/pair.cc
   rank/scorer.cc
   rank/scratch.cc
+  rank/search/fill.cc
   rank/search/kernels.cc
-  rank/search/popular_fill.cc
+  rank/search/rotation.cc
   rank/search/search.cc
   rank/search/two_hop.cc
   rank/suggest.cc)
@@ -26,15 +31,22 @@ add_library(mutuals_core
 target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
   graph/graph.h
   graph/ids.h
+  graph/label_column.h
+  graph/labels.h
   graph/node.h
   graph/node_set.h
   graph/pending_version.h
+  graph/persistent_map.h
   graph/popularity.h
   graph/reserved_array.h
   graph/set_table.h
+  graph/snoozes.h
   graph/tables.h
   graph/view.h
   rank/eligibility.h
+  rank/explain.h
+  rank/id_resolver.h
+  rank/label_condition.h
   rank/meter.h
   rank/model.h
   rank/pair.h
@@ -46,7 +58,8 @@ add_library(mutuals::core ALIAS mutuals_core)
 mutuals_target(mutuals_core)
 # Fused multiply-adds would round differently from one CPU to the next.
 target_compile_options(mutuals_core PRIVATE -ffp-contract=off)
-target_link_libraries(mutuals_core PUBLIC absl::inlined_vector
-                                   PRIVATE absl::cleanup absl::hash hwy::hwy)
+target_link_libraries(mutuals_core
+  PUBLIC absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
+  PRIVATE absl::cleanup hwy::hwy)
 
 add_subdirectory(evaluate)

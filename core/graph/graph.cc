@@ -22,6 +22,8 @@ bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
 }  // namespace
 
 Graph::~Graph() {
+  // That frees the lists of nodes by label.
+  SetPolicy({});
   for (SetTable& table : tables_.sets) {
     for (Node node = 0; node < tables_.ids.limit(); ++node) {
       PendingVersion discarded(pending_->version());
@@ -90,13 +92,19 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
   switch (change.action) {
     case Change::Action::kLink: {
       const Node from = Intern(source);
-      return Link(change.relation, from, Intern(target));
+      const Node to = Intern(target);
+      return change.relation == Relation::kSnooze ? Snooze(from, to, change.until)
+                                                  : Link(change.relation, from, to);
     }
     case Change::Action::kUnlink: {
       const auto from = Find(source);
       const auto to = Find(target);
-      return from && to && Unlink(change.relation, *from, *to);
+      if (!from || !to || !Unlink(change.relation, *from, *to)) return false;
+      if (change.relation == Relation::kEdge) StartCooldown(*from, *to);
+      return true;
     }
+    case Change::Action::kSetLabels:
+      return SetLabels(Intern(source), change.labels);
     case Change::Action::kSetVisibility: {
       const Node node = Intern(source);
       const Visibility old = VisibilityOf(In(node));
@@ -129,11 +137,50 @@ bool Graph::Unlink(Relation relation, Node source, Node target) {
   EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Erase(source); });
   if (relation == Relation::kEdge) CountEdge(source, target, -1);
+  if (relation == Relation::kSnooze) snoozes_.Set({source, target}, Time::min(), *pending_);
   --counts_.of(relation);
   for (const Node node : {source, target}) {
     if (In(node).empty()) maybe_unused_.push_back(node);
   }
   return true;
+}
+
+bool Graph::Snooze(Node source, Node target, Time until) {
+  if (until <= time_) {
+    maybe_unused_.insert(maybe_unused_.end(), {source, target});
+    return Unlink(Relation::kSnooze, source, target);
+  }
+  if (until == snoozes_.times().Until({source, target})) return false;
+  Link(Relation::kSnooze, source, target);
+  snoozes_.Set({source, target}, until, *pending_);
+  return true;
+}
+
+void Graph::StartCooldown(Node source, Node target) {
+  const Duration cooldown = labels_.policy().removal_cooldown;
+  if (cooldown == Duration::zero()) return;
+  const auto extend = [&](Node from, Node to) {
+    Snooze(from, to, std::max(time_ + cooldown, snoozes_.times().Until({from, to})));
+  };
+  extend(source, target);
+  if (tables_.kind == Kind::kFriends) extend(target, source);
+}
+
+size_t Graph::DropExpiredSnoozes(Time now, size_t limit) {
+  size_t dropped = 0;
+  for (; dropped < limit; ++dropped) {
+    const std::optional<Pair> pair = snoozes_.Expired(now);
+    if (!pair) break;
+    Unlink(Relation::kSnooze, pair->first, pair->second);
+  }
+  return dropped;
+}
+
+bool Graph::SetLabels(Node node, std::span<const Label> labels) {
+  maybe_unused_.push_back(node);
+  bool changed = false;
+  for (const Label label : labels) changed |= labels_.Set(node, label, *pending_);
+  return changed;
 }
 
 bool Graph::SetVisibility(Node node, Visibility visibility) {
@@ -147,6 +194,7 @@ bool Graph::SetVisibility(Node node, Visibility visibility) {
 
 bool Graph::DeleteNode(Node node) {
   bool changed = SetVisibility(node, Visibility());
+  changed |= labels_.Clear(node, *pending_);
   std::vector<Node> others;
   for (const Relation relation : kRelations) {
     for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
@@ -204,7 +252,7 @@ void Graph::AbandonUnusedNodes() {
       return counts_.of(relation) > 0 && !(Read(relation, Direction::kOutgoing, node).empty() &&
                                            Read(relation, Direction::kIncoming, node).empty());
     };
-    if (std::ranges::any_of(kRelations, has_links)) continue;
+    if (std::ranges::any_of(kRelations, has_links) || labels_.AnyOn(node)) continue;
     SetTag(Direction::kIncoming, node, 0);
     if (published_.empty()) {
       tables_.ids.Remove(node);
@@ -231,8 +279,9 @@ std::shared_ptr<const View> Graph::Publish() {
     retained_bytes_ += finished->bytes();
     published_.back().successor = std::move(finished);
   }
-  Published& latest = published_.emplace_back(
-      View(tables_, version, usability_version_, counts_, std::move(popularity)));
+  Published& latest =
+      published_.emplace_back(View(tables_, version, usability_version_, counts_,
+                                   std::move(popularity), labels_, snoozes_.times()));
   Reclaim();
   return {&latest.view,
           [&latest](const View*) { latest.ended.store(true, std::memory_order_release); }};

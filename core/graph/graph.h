@@ -43,6 +43,16 @@ class Graph {
   // within one change. If that publishes, and all views have ended, the memory is freed.
   size_t ApplyInSteps(std::span<const Change> changes, const std::function<void()>& between_steps);
 
+  // Returns whether it differs from the one before.
+  bool SetPolicy(const Policy& policy) { return labels_.SetPolicy(policy, *pending_); }
+  // As they will be in the next view.
+  const Labels& labels() const { return labels_; }
+
+  // When the next changes count as made. A cooldown runs from then, and an earlier `until` is past.
+  void SetTime(Time time) { time_ = time; }
+  // Removes up to `limit` of the snoozes that have ended by `now`, and returns how many.
+  size_t DropExpiredSnoozes(Time now, size_t limit);
+
   // Makes all that was applied visible at once.
   std::shared_ptr<const View> Publish();
 
@@ -83,6 +93,9 @@ class Graph {
   bool ApplyOne(const Change& change, const Key& source, const Key& target);
   bool Link(Relation relation, Node source, Node target);
   bool Unlink(Relation relation, Node source, Node target);
+  bool Snooze(Node source, Node target, Time until);
+  void StartCooldown(Node source, Node target);
+  bool SetLabels(Node node, std::span<const Label> labels);
   bool SetVisibility(Node node, Visibility visibility);
   bool DeleteNode(Node node);
   void MaybeEndStep();
@@ -105,6 +118,9 @@ class Graph {
 
   Tables tables_;
   Counts counts_;
+  Labels labels_;
+  SnoozeSchedule snoozes_;
+  Time time_;
   std::unique_ptr<PendingVersion> pending_ = std::make_unique<PendingVersion>(0);
   uint64_t usability_version_ = 0;
   // Set during ApplyInSteps.

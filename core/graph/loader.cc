@@ -29,17 +29,17 @@ bool Loader::AddNode(Node node, std::string_view id, Visibility visibility) {
 
 bool Loader::SetList(Relation relation, Direction direction, Node owner,
                      std::span<const Node> members) {
-  const auto added = [&](Node node) { return node < added_.size() && added_[node]; };
-  if (!added(owner) || !graph_->Read(relation, direction, owner).empty()) return false;
+  if (!Added(owner) || !graph_->Read(relation, direction, owner).empty()) return false;
 
   const bool friendships = IsSymmetric(graph_->tables_.kind, relation);
   uint64_t outgoing_count = 0;
   for (size_t i = 0; i < members.size(); ++i) {
     const Node member = members[i];
-    if (!added(member) || member == owner || (i > 0 && member <= members[i - 1])) return false;
+    if (!Added(member) || member == owner || (i > 0 && member <= members[i - 1])) return false;
     const bool outgoing = friendships ? owner < member : direction == Direction::kOutgoing;
     imbalance_ += outgoing ? Fingerprint(owner, member) : -Fingerprint(member, owner);
     outgoing_count += outgoing;
+    if (relation == Relation::kSnooze && outgoing) snooze_imbalance_ += Fingerprint(owner, member);
   }
   graph_->counts_.of(relation) += outgoing_count;
   EditSet(graph_->tables_.of(relation, direction), owner, graph_->tables_.ids.limit(),
@@ -47,8 +47,19 @@ bool Loader::SetList(Relation relation, Direction direction, Node owner,
   return true;
 }
 
+bool Loader::SetLabel(Node node, Label label) {
+  return Added(node) && !label.key.empty() && !label.value.empty() &&
+         graph_->labels_.Set(node, label, *graph_->pending_);
+}
+
+bool Loader::SetSnoozeTime(Pair pair, Time until) {
+  snooze_imbalance_ -= Fingerprint(pair.first, pair.second);
+  graph_->snoozes_.Set(pair, until, *graph_->pending_);
+  return until != Time::min();
+}
+
 std::unique_ptr<Graph> Loader::Finish() && {
-  if (imbalance_ != 0) return nullptr;
+  if (imbalance_ != 0 || snooze_imbalance_ != 0) return nullptr;
   for (Node node = 0; node < graph_->tables_.ids.limit(); ++node) {
     graph_->counts_.nodes += !graph_->Out(node).empty() || !graph_->In(node).empty();
   }

@@ -25,16 +25,26 @@ class Loader {
   [[nodiscard]] bool SetList(Relation relation, Direction direction, Node owner,
                              std::span<const Node> members);
 
-  // Null if the lists of the two directions disagree.
+  // Once the node has been added, and once for each of its keys.
+  [[nodiscard]] bool SetLabel(Node node, Label label);
+  // Once for each snooze, at any point.
+  [[nodiscard]] bool SetSnoozeTime(Pair pair, Time until);
+  // Quickest after the labels.
+  void SetPolicy(const Policy& policy) { graph_->SetPolicy(policy); }
+
+  // Null if the lists of the two directions disagree, or the snoozes and their times.
   std::unique_ptr<Graph> Finish() &&;
 
  private:
+  bool Added(Node node) const { return node < added_.size() && added_[node]; }
   void CountReturnedFollows();
 
   std::unique_ptr<Graph> graph_;
   std::vector<bool> added_;
   // Each pair adds to this from one end and takes the same away from the other.
   uint64_t imbalance_ = 0;
+  // Likewise each snooze from its list, and from its time.
+  uint64_t snooze_imbalance_ = 0;
 };
 
 }  // namespace mutuals::graph

@@ -12,21 +12,21 @@ constexpr size_t kRowsAhead = 32;
 
 }  // namespace
 
-Popularity Popularity::Scan(const Tables& tables, uint64_t version, Node node_limit, size_t count) {
+Popularity Popularity::Scan(const Tables& tables, uint64_t version, Node node_limit) {
   Popularity result(tables, version);
   std::vector<Entry> entries;
   for (Node node = 0; node < node_limit; ++node) {
     const NodeSet incoming = result.incoming_->Read(node, version);
     if (!result.Qualifies(node, incoming)) continue;
     entries.push_back(result.EntryFor(node, incoming));
-    if (entries.size() == 2 * count) {
-      std::ranges::nth_element(entries, entries.begin() + (count - 1), result.Order());
-      entries.resize(count);
+    if (entries.size() == 2 * kKept) {
+      std::ranges::nth_element(entries, entries.begin() + (kKept - 1), result.Order());
+      entries.resize(kKept);
       result.RaiseFloorTo(entries.back());
     }
   }
   std::ranges::sort(entries, result.Order());
-  result.SetBase(std::move(entries), count);
+  result.SetBase(std::move(entries));
   return result;
 }
 
@@ -66,7 +66,7 @@ Popularity Popularity::Next(std::span<const Node> changed, Node node_limit,
     merged.push_back(entry);
     return merged.size() <= kKept;
   });
-  next.SetBase(std::move(merged), kKept);
+  next.SetBase(std::move(merged));
   return next;
 }
 
@@ -90,9 +90,9 @@ void Popularity::RaiseFloorTo(const Entry& entry) {
   floor_ = {entry.followers, std::string(tables_->ids[entry.node])};
 }
 
-void Popularity::SetBase(std::vector<Entry> sorted, size_t count) {
-  if (sorted.size() > count) {
-    sorted.resize(count);
+void Popularity::SetBase(std::vector<Entry> sorted) {
+  if (sorted.size() > kKept) {
+    sorted.resize(kKept);
     RaiseFloorTo(sorted.back());
   }
   size_ = sorted.size();

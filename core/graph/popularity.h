@@ -23,9 +23,8 @@ class Popularity {
   // At least this many are kept, if there are so many: more than a request can exclude and ask for.
   static constexpr size_t kMinKept = 12'000;
 
-  // Ranks the top `count` by scanning every node below `node_limit`.
-  static Popularity Scan(const Tables& tables, uint64_t version, Node node_limit,
-                         size_t count = kKept);
+  // Scans every node below `node_limit`.
+  static Popularity Scan(const Tables& tables, uint64_t version, Node node_limit);
 
   // The next version's ranking, given the nodes whose incoming row it `changed`.
   Popularity Next(std::span<const Node> changed, Node node_limit, PendingVersion& pending) const;
@@ -90,7 +89,7 @@ class Popularity {
   bool Qualifies(Node node, const NodeSet& incoming) const;
   Entry EntryFor(Node node, const NodeSet& incoming) const;
   void RaiseFloorTo(const Entry& entry);
-  void SetBase(std::vector<Entry> sorted, size_t count);
+  void SetBase(std::vector<Entry> sorted);
 
   const Tables* tables_;
   const SetTable* incoming_;

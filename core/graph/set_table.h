@@ -60,6 +60,7 @@ class SetTable {
     uint64_t version_;
   };
 
+  SetTable() : SetTable(Occupancy::kSparse) {}
   explicit SetTable(Occupancy occupancy) : rows_(kMaxNodes, occupancy) {}
 
   Reader At(uint64_t version) const { return {rows_.data(), version}; }

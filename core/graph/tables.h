@@ -1,8 +1,8 @@
 // The arrays that a Graph writes and its Views read.
 //
 // Each relation has a table for each direction, 32 bytes a node. A friendship is its own reverse,
-// so a friends graph uses one table for both. The tables of blocks and dismissals take memory only
-// in the pages of nodes that have any.
+// so a friends graph uses one table for both. The tables of the other relations take memory only in
+// the pages of nodes that have any.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@ namespace mutuals::graph {
 // needs to know about a candidate. In a follows graph, the tag of a node's outgoing edges counts
 // the follows that are returned.
 enum Flag : uint32_t {
-  // The number stands for an id: one with an edge, a block, a dismissal or a visibility setting.
+  // The number stands for an id: one with a link of any relation, a label or a visibility setting.
   kInUse = 1,
   kNotSuggestible = 2,
   kNotUsableAsMutual = 4,
@@ -48,9 +48,9 @@ struct Tables {
 
   const Kind kind;
   Ids ids;
-  std::array<SetTable, 6> sets = {SetTable(Occupancy::kDense),  SetTable(Occupancy::kDense),
-                                  SetTable(Occupancy::kSparse), SetTable(Occupancy::kSparse),
-                                  SetTable(Occupancy::kSparse), SetTable(Occupancy::kSparse)};
+  // Edges come first, and the rest are sparse.
+  std::array<SetTable, 2 * std::size(kRelations)> sets = {SetTable(Occupancy::kDense),
+                                                          SetTable(Occupancy::kDense)};
 };
 
 }  // namespace mutuals::graph

@@ -11,7 +11,9 @@
 #include <string_view>
 #include <utility>
 
+#include "core/graph/labels.h"
 #include "core/graph/popularity.h"
+#include "core/graph/snoozes.h"
 #include "core/graph/tables.h"
 
 namespace mutuals::graph {
@@ -32,7 +34,7 @@ class View {
   using Rows = SetTable::Reader;
 
   View(const Tables& tables, uint64_t version, uint64_t usability_version, const Counts& counts,
-       Popularity popularity)
+       Popularity popularity, Labels labels, SnoozeTimes snooze_times)
       : tables_(tables),
         outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing).At(version)),
         incoming_(tables.of(Relation::kEdge, Direction::kIncoming).At(version)),
@@ -41,7 +43,9 @@ class View {
         node_limit_(tables.ids.limit()),
         counts_(counts),
         id_table_(tables.ids.table()),
-        popularity_(std::move(popularity)) {}
+        popularity_(std::move(popularity)),
+        labels_(std::move(labels)),
+        snooze_times_(std::move(snooze_times)) {}
 
   Kind kind() const { return tables_.kind; }
   uint64_t version() const { return version_; }
@@ -49,7 +53,7 @@ class View {
   // Above every node in use.
   Node node_limit() const { return node_limit_; }
 
-  // Nothing for an id that has no edge, block, dismissal or visibility setting.
+  // Nothing for an id that has no link of any relation, no label and no visibility setting.
   std::optional<Node> Find(std::string_view id) const { return Find(id, IdTable::Hash(id)); }
   // The same for many ids, several times faster.
   void FindAll(std::span<const std::string_view> ids, std::span<std::optional<Node>> nodes) const;
@@ -84,10 +88,10 @@ class View {
   bool Known(Node node) const { return Degree(node) > 0; }
 
   const Popularity& popularity() const { return popularity_; }
-  // The top `count`, for when popularity() does not go far enough. It reads every node.
-  Popularity ScanPopularity(size_t count) const {
-    return Popularity::Scan(tables_, version_, node_limit_, count);
-  }
+  const Labels& labels() const { return labels_; }
+  const Policy& policy() const { return labels_.policy(); }
+  // A view has each snooze until the writer drops it, which may be after it has ended.
+  const SnoozeTimes& snooze_times() const { return snooze_times_; }
 
   void PrefetchOut(Node node) const { outgoing_.Prefetch(node); }
   void PrefetchIn(Node node) const { incoming_.Prefetch(node); }
@@ -109,6 +113,8 @@ class View {
   const Counts counts_;
   const std::shared_ptr<const IdTable> id_table_;
   const Popularity popularity_;
+  const Labels labels_;
+  const SnoozeTimes snooze_times_;
 };
 
 }  // namespace mutuals::graph

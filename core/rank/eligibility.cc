@@ -4,32 +4,110 @@ namespace mutuals::rank {
 namespace {
 
 using graph::Direction;
+using graph::kNoValue;
 using graph::Relation;
 
 // Past this many, asking about the few leaders is quicker than striking out each.
-constexpr size_t kMaxListedDismissals = 1024;
+constexpr size_t kMaxListed = 1024;
 
 }  // namespace
 
 MutualRule::MutualRule(const graph::View& view, std::optional<Node> viewer) {
-  if (!viewer) return;
+  if (!IfPresent(viewer)) return;
   blocked_ = view.Links(*viewer, Relation::kBlock, Direction::kOutgoing);
   blocked_by_ = view.Links(*viewer, Relation::kBlock, Direction::kIncoming);
 }
 
 Eligibility::Eligibility(const graph::View& view, const Query& query)
-    : viewer_(query.viewer), excluded_(query.exclude), mutual_rule_(view, viewer_) {
-  if (viewer_) {
-    connected_ = view.Out(*viewer_);
-    dismissed_ = view.Links(*viewer_, Relation::kDismissal, Direction::kOutgoing);
+    : view_(view), query_(query), mutual_rule_(view, query.viewer) {
+  if (const std::optional<Node> viewer = IfPresent(query.viewer)) {
+    connected_ = view.Out(*viewer);
+    AddList(kDismissed, *viewer, Relation::kDismissal, Direction::kOutgoing);
+    AddList(kSnoozed, *viewer, Relation::kSnooze, Direction::kOutgoing);
+    AddList(kPending, *viewer, Relation::kPending, Direction::kOutgoing);
+    if (view.kind() == graph::Kind::kFriends) {
+      AddList(kPending, *viewer, Relation::kPending, Direction::kIncoming);
+    }
   }
-  listed_count_ = 1 + excluded_.size() + connected_.size() + mutual_rule_.blocked_.size() +
-                  mutual_rule_.blocked_by_.size();
-  if (dismissed_.size() > kMaxListedDismissals) {
-    unlisted_reasons_ |= kDismissed;
+  listed_count_ += 1 + query.exclude.size() + query.seeds.size() + connected_.size() +
+                   mutual_rule_.blocked_.size() + mutual_rule_.blocked_by_.size();
+  AddPolicy();
+  for (const Filter& filter : query.filters) AddFilter(filter, kFilter);
+  if (query.similar_to) AddSimilarTo(*query.similar_to);
+  if (query.candidates) unlisted_reasons_ |= kNotACandidate;
+}
+
+std::optional<size_t> Eligibility::shortlist_size() const {
+  if (!query_.candidates) return peers_ ? std::optional<size_t>(peers_->size()) : std::nullopt;
+  return std::min(query_.candidates->size(), peers_ ? peers_->size() : SIZE_MAX);
+}
+
+std::vector<Node> Eligibility::Shortlist() const {
+  if (query_.candidates && query_.candidates->size() == shortlist_size()) {
+    const auto absent = std::ranges::lower_bound(*query_.candidates, kFirstAbsent);
+    return {query_.candidates->begin(), absent};
+  }
+  std::vector<Node> nodes;
+  nodes.reserve(peers_->size());
+  peers_->ForEachRun([&](auto run) { nodes.insert(nodes.end(), run.begin(), run.end()); });
+  return nodes;
+}
+
+void Eligibility::AddList(Reason reason, Node owner, Relation relation, Direction direction) {
+  const graph::NodeSet nodes = view_.Links(owner, relation, direction);
+  if (nodes.empty()) return;
+  list_rules_.push_back({reason, nodes});
+  const bool some_may_have_ended =
+      reason == kSnoozed && query_.now >= view_.snooze_times().earliest();
+  if (nodes.size() > kMaxListed || some_may_have_ended) {
+    unlisted_reasons_ |= reason;
   } else {
-    listed_count_ += dismissed_.size();
+    listed_count_ += nodes.size();
   }
+}
+
+void Eligibility::AddPolicy() {
+  for (const std::string& key : view_.policy().must_match) {
+    AddFilter({key, Filter::kSameAsViewer}, kPolicy);
+    if (allows_nobody()) return;
+    const graph::LabelColumn& column = *view_.labels().Find(key);
+    const graph::NodeSet peers = column.NodesWith(column[*query_.viewer]);
+    if (!peers_ || peers.size() < peers_->size()) peers_ = peers;
+  }
+}
+
+void Eligibility::AddFilter(const Filter& filter, Reason reason) {
+  const graph::LabelColumn* column = view_.labels().Find(filter.key);
+  std::vector<graph::ValueId> values;
+  if (column != nullptr && filter.condition == Filter::kSameAsViewer) {
+    values.push_back((*column)[query_.viewer.value_or(kFirstAbsent)]);
+  } else if (column != nullptr) {
+    for (const std::string_view text : filter.values) values.push_back(column->Find(text));
+  }
+  std::erase(values, kNoValue);
+
+  const bool negated = filter.condition == Filter::kNoneOf;
+  if (values.empty()) {
+    if (!negated) reasons_of_all_ |= reason;
+    return;
+  }
+  label_rules_.push_back({reason, LabelCondition(*column, std::move(values), negated)});
+  unlisted_reasons_ |= reason;
+}
+
+void Eligibility::AddSimilarTo(Node profile) {
+  const bool present = profile < kFirstAbsent;
+  const bool usable = !present || mutual_rule_.Allows(profile, view_.In(profile));
+  if (!usable || Check(profile, {}, kPolicy) != 0) reasons_of_all_ |= kNotACandidate;
+  if (!present) return;
+  AddList(kNotACandidate, profile, Relation::kBlock, Direction::kOutgoing);
+  AddList(kNotACandidate, profile, Relation::kBlock, Direction::kIncoming);
+}
+
+bool Eligibility::Names(const ListRule& rule, Node node) const {
+  return rule.nodes.Contains(node) &&
+         (rule.reason != kSnoozed ||
+          query_.now < view_.snooze_times().Until({*query_.viewer, node}));
 }
 
 }  // namespace mutuals::rank

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/graph/view.h"
+#include "core/rank/label_condition.h"
 #include "core/rank/query.h"
 
 namespace mutuals::rank {
@@ -13,7 +15,7 @@ namespace mutuals::rank {
 // Why a node may not be suggested. Each is one bit of a set.
 enum Reason : uint32_t {
   kSelf = 1 << 0,
-  // The viewer follows it, or is its friend.
+  // The viewer follows it or is its friend, or it is a seed.
   kConnected = 1 << 1,
   // In either direction.
   kBlocked = 1 << 2,
@@ -21,16 +23,26 @@ enum Reason : uint32_t {
   kNotSuggestible = 1 << 4,
   // By Query::exclude.
   kExcluded = 1 << 5,
+  kSnoozed = 1 << 6,
+  kPending = 1 << 7,
+  kPolicy = 1 << 8,
+  kFilter = 1 << 9,
+  // Query::candidates or Query::similar_to rules it out. Explain adds it if no origin offers it.
+  kNotACandidate = 1 << 10,
+  // Only Explain gives this one.
+  kTooFewMutuals = 1 << 11,
 };
 using Reasons = uint32_t;
 
 inline constexpr Reasons kAllReasons = ~Reasons{0};
 // Those that a node's own row tells, and which so cost next to nothing to ask about.
 inline constexpr Reasons kRowReasons = kNotSuggestible;
+// Those that its labels tell, with no need of its row.
+inline constexpr Reasons kLabelReasons = kPolicy | kFilter;
 
 class MutualRule {
  public:
-  // Nothing stands for a viewer that the graph does not have.
+  // The graph need not have the viewer.
   MutualRule(const graph::View& view, std::optional<Node> viewer);
 
   // `incoming` is View::In(node), which carries its visibility.
@@ -52,53 +64,100 @@ class MutualRule {
 
 class Eligibility {
  public:
+  // `query` must outlive it.
   Eligibility(const graph::View& view, const Query& query);
 
   // Those of the reasons in `asked` that apply to `node`, so zero if it may be suggested.
-  // `incoming` is View::In(node). A caller leaves a reason out only if it has ruled that out
+  // `incoming` is its row of followers. A caller leaves a reason out only if it has ruled that out
   // already.
   Reasons Check(Node node, const graph::NodeSet& incoming, Reasons asked = kAllReasons) const {
     Reasons found = 0;
     const auto check = [&](Reason reason, auto&& applies) {
       if ((asked & reason) != 0 && applies()) found |= reason;
     };
-    check(kSelf, [&] { return node == viewer_; });
-    check(kConnected, [&] { return connected_.Contains(node); });
+    const auto among = [&](std::span<const Node> nodes) {
+      return std::ranges::binary_search(nodes, node);
+    };
+    check(kSelf, [&] { return node == query_.viewer; });
+    check(kConnected, [&] {
+      return connected_.Contains(node) || (among(query_.seeds) && node != query_.viewer);
+    });
     check(kBlocked, [&] { return mutual_rule_.HasBlockWith(node); });
-    check(kDismissed, [&] { return !dismissed_.empty() && dismissed_.Contains(node); });
     check(kNotSuggestible, [&] { return !graph::VisibilityOf(incoming).suggestible; });
-    check(kExcluded, [&] { return std::ranges::binary_search(excluded_, node); });
-    return found;
+    check(kExcluded, [&] { return among(query_.exclude); });
+    check(kNotACandidate, [&] {
+      return node == query_.similar_to || (query_.candidates && !among(*query_.candidates));
+    });
+    if ((asked & kLabelReasons) != 0) {
+      for (const LabelRule& rule : label_rules_) {
+        found |= rule.reason & asked & -Reasons{!rule.condition.Passes(node)};
+      }
+    }
+    if ((asked & ~(kRowReasons | kLabelReasons)) != 0) {
+      for (const ListRule& rule : list_rules_)
+        check(rule.reason, [&] { return Names(rule, node); });
+    }
+    return (asked & ~kRowReasons) == 0 ? found : found | (reasons_of_all_ & asked);
   }
+
+  // Whether some reason applies to every node. Then nothing below need hold.
+  bool allows_nobody() const { return reasons_of_all_ != 0; }
 
   // Most reasons apply to a short list of nodes. Striking those out is quicker than asking about
   // every candidate, and leaves only unlisted_reasons() and kRowReasons to ask about. A node may
-  // come up more than once.
+  // come up more than once, and none is absent from the graph.
   template <typename Visit>
   void ForEachListed(Visit&& visit) const {
-    if (viewer_) visit(*viewer_);
-    for (const Node node : excluded_) visit(node);
+    for (const std::optional<Node> node : {query_.viewer, query_.similar_to}) {
+      if (IfPresent(node)) visit(*node);
+    }
+    for (const std::span<const Node> nodes : {query_.exclude, query_.seeds}) {
+      for (size_t i = 0; i < nodes.size() && nodes[i] < kFirstAbsent; ++i) visit(nodes[i]);
+    }
     connected_.ForEach(visit);
     mutual_rule_.blocked_.ForEach(visit);
     mutual_rule_.blocked_by_.ForEach(visit);
-    if ((unlisted_reasons_ & kDismissed) == 0) dismissed_.ForEach(visit);
+    for (const ListRule& rule : list_rules_) {
+      if ((unlisted_reasons_ & rule.reason) == 0) rule.nodes.ForEach(visit);
+    }
   }
   size_t listed_count() const { return listed_count_; }
   // Usually none.
   Reasons unlisted_reasons() const { return unlisted_reasons_; }
 
-  // The most nodes that can have a reason other than kRowReasons.
-  size_t most_ineligible() const { return listed_count_ + dismissed_.size(); }
+  // The policy and Query::candidates each allow only nodes of a list, which may be far quicker to
+  // go through than any search. These are for the shortest such list, if there is one.
+  std::optional<size_t> shortlist_size() const;
+  std::vector<Node> Shortlist() const;
 
   const MutualRule& mutual_rule() const { return mutual_rule_; }
 
  private:
-  std::optional<Node> viewer_;
-  std::span<const Node> excluded_;
+  struct ListRule {
+    Reason reason;
+    graph::NodeSet nodes;
+  };
+  struct LabelRule {
+    Reason reason;
+    LabelCondition condition;
+  };
+
+  void AddList(Reason reason, Node owner, graph::Relation relation, graph::Direction direction);
+  void AddPolicy();
+  void AddFilter(const Filter& filter, Reason reason);
+  void AddSimilarTo(Node profile);
+  bool Names(const ListRule& rule, Node node) const;
+
+  const graph::View& view_;
+  const Query& query_;
   MutualRule mutual_rule_;
   graph::NodeSet connected_;
-  graph::NodeSet dismissed_;
-  size_t listed_count_;
+  absl::InlinedVector<ListRule, 4> list_rules_;
+  std::vector<LabelRule> label_rules_;
+  // Those who share the viewer's rarest value of the policy's keys.
+  std::optional<graph::NodeSet> peers_;
+  Reasons reasons_of_all_ = 0;
+  size_t listed_count_ = 0;
   Reasons unlisted_reasons_ = 0;
 };
 

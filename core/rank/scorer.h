@@ -74,4 +74,16 @@ inline double PreferentialAttachment(uint32_t following, uint32_t followers) {
   return static_cast<double>(following) * followers;
 }
 
+// Whether a formula sums weights. The others depend only on how many mutuals there are.
+inline bool IsSum(Scorer formula) {
+  return formula == Scorer::kResourceAllocation || formula == Scorer::kAdamicAdar;
+}
+
+inline double ScoreOfCount(Scorer formula, uint32_t mutuals, uint32_t following,
+                           uint32_t followers) {
+  if (formula == Scorer::kCommonNeighbors) return mutuals;
+  if (formula == Scorer::kJaccard) return Jaccard(mutuals, following, followers);
+  return PreferentialAttachment(following, followers);
+}
+
 }  // namespace mutuals::rank

@@ -13,7 +13,8 @@
 namespace mutuals::rank {
 
 // Best first: higher score, then more followers, then smaller id. Throws Interrupted if `meter`
-// says stop, and std::invalid_argument if the query asks for the learned scorer without a model.
+// says stop, and std::invalid_argument if the query asks for the learned scorer without a model, or
+// has fields that cannot be combined.
 std::vector<Suggestion> Suggest(const graph::View& view, const Query& query, Scratch& scratch,
                                 Meter& meter);
 

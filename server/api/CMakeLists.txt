@@ -6,12 +6,14 @@ add_library(mutuals_api
   paging.cc
   parse.cc
   ranking_metrics.cc
+  resolved_query.cc
   suggestion_page.cc
   validate.cc
 
   add_edges.cc
   backup.cc
   batch_suggest_friends.cc
+  explain_suggestion.cc
   export.cc
   get_node.cc
   get_stats.cc
@@ -21,6 +23,7 @@ add_library(mutuals_api
   list_nodes.cc
   remove_edges.cc
   score_pairs.cc
+  set_policy.cc
   suggest_friends.cc
   tune.cc
   write.cc)

@@ -3,6 +3,7 @@
 
 #include "server/api/rpcs.h"
 #include "server/api/validate.h"
+#include "server/base/wall_clock.h"
 
 namespace mutuals::api {
 
@@ -20,6 +21,7 @@ absl::Status Export(Stream& stream) {
   std::vector<std::pair<graph::Node, graph::Node>> pairs;
   const auto send = [&] {
     reply.clear_pairs();
+    reply.clear_until();
     for (const auto& [from, to] : pairs) {
       std::string_view source = view.Id(from);
       std::string_view target = view.Id(to);
@@ -27,6 +29,9 @@ absl::Status Export(Stream& stream) {
       v1::Edge& pair = *reply.add_pairs();
       pair.mutable_source()->assign(source);
       pair.mutable_target()->assign(target);
+      if (relation == graph::Relation::kSnooze) {
+        *reply.add_until() = ToTimestamp(view.snooze_times().Until({from, to}));
+      }
     }
     pairs.clear();
     return stream.Send(reply);

@@ -1,3 +1,4 @@
+#include "server/api/node_labels.h"
 #include "server/api/rpcs.h"
 #include "server/api/validate.h"
 
@@ -29,6 +30,11 @@ absl::Status Answer(const v1::GetNodeRequest& request, Read& read, v1::GetNodeRe
   reply.set_blocked_by_count(count(Relation::kBlock, Direction::kIncoming));
   reply.set_dismissal_count(count(Relation::kDismissal, Direction::kOutgoing));
   reply.set_dismissed_by_count(count(Relation::kDismissal, Direction::kIncoming));
+  reply.set_pending_count(count(Relation::kPending, Direction::kOutgoing));
+  reply.set_pending_by_count(count(Relation::kPending, Direction::kIncoming));
+  reply.set_snooze_count(count(Relation::kSnooze, Direction::kOutgoing));
+  reply.set_snoozed_by_count(count(Relation::kSnooze, Direction::kIncoming));
+  if (node) FillLabels(view, *node, *reply.mutable_labels());
   reply.set_revision(read.state.revision);
   return absl::OkStatus();
 }

@@ -1,5 +1,6 @@
 #include "server/api/paging.h"
 #include "server/api/rpcs.h"
+#include "server/base/wall_clock.h"
 
 namespace mutuals::api {
 
@@ -17,6 +18,11 @@ absl::Status Answer(const v1::ListLinksRequest& request, Read& read, v1::ListLin
         request.incoming() ? graph::Direction::kIncoming : graph::Direction::kOutgoing};
     page =
         read.service.page_cache.PageOfLinks(read.state, list, RangeOf(request), read.worker.meter);
+    for (size_t i = 0; list.relation == graph::Relation::kSnooze && i < page.entries.size(); ++i) {
+      graph::Pair pair = {*node, page.entries[i].node};
+      if (request.incoming()) std::swap(pair.first, pair.second);
+      *reply.add_until() = ToTimestamp(read.view().snooze_times().Until(pair));
+    }
   }
   FillPage(page, read.state, reply, *reply.mutable_nodes());
   return absl::OkStatus();

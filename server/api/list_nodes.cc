@@ -1,21 +1,51 @@
+#include "server/api/node_labels.h"
 #include "server/api/rpcs.h"
+#include "server/base/limits.h"
 
 namespace mutuals::api {
+namespace {
+
+// The encoding of short labels can take several times their own bytes.
+constexpr size_t kLabelBytesPerMessage = limits::kReplyBytes / 16;
+
+// Returns the bytes of its labels.
+size_t FillState(const graph::View& view, graph::Node node, v1::NodeState& state) {
+  const graph::Visibility visibility = graph::VisibilityOf(view.In(node));
+  state.mutable_node()->assign(view.Id(node));
+  state.set_node_known(view.Known(node));
+  state.set_suggestible(visibility.suggestible);
+  state.set_usable_as_mutual(visibility.usable_as_mutual);
+  return FillLabels(view, node, *state.mutable_labels());
+}
+
+}  // namespace
 
 absl::Status ListNodes(Stream& stream) {
   v1::ListNodesRequest request;
   RETURN_IF_ERROR(stream.ReceiveRequest(request));
   ASSIGN_OR_RETURN(const engine::StatePtr state, stream.Pin());
   const graph::View& view = *state->view;
+  const bool with_state = request.with_state();
   v1::ListNodesResponse reply;
   reply.set_revision(state->revision);
+  if (with_state) {
+    for (const auto& column : view.labels().columns()) reply.add_label_keys(column->key());
+  }
+  size_t label_bytes = 0;
   for (graph::Node node = 0; node < view.node_limit(); ++node) {
-    if (!view.Known(node)) continue;
-    if (reply.nodes_size() == kItemsPerMessage) {
+    if (!(with_state ? view.InUse(node) : view.Known(node))) continue;
+    if (reply.nodes_size() + reply.states_size() == kItemsPerMessage ||
+        label_bytes >= kLabelBytesPerMessage) {
       RETURN_IF_ERROR(stream.Send(reply));
       reply.clear_nodes();
+      reply.clear_states();
+      label_bytes = 0;
     }
-    reply.add_nodes()->assign(view.Id(node));
+    if (with_state) {
+      label_bytes += FillState(view, node, *reply.add_states());
+    } else {
+      reply.add_nodes()->assign(view.Id(node));
+    }
   }
   return stream.Send(reply);
 }

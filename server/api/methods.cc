@@ -37,9 +37,11 @@ std::span<const Method> Methods() {
       WriteMethod<v1::AddEdgesRequest, v1::AddEdgesResponse>("AddEdges"),
       WriteMethod<v1::RemoveEdgesRequest, v1::RemoveEdgesResponse>("RemoveEdges"),
       WriteMethod<v1::WriteRequest, v1::WriteResponse>("Write"),
+      WriteMethod<v1::SetPolicyRequest, v1::SetPolicyResponse>("SetPolicy"),
       ReadMethod<v1::SuggestFriendsRequest, v1::SuggestFriendsResponse>("SuggestFriends"),
       ReadMethod<v1::BatchSuggestFriendsRequest, v1::BatchSuggestFriendsResponse>(
           "BatchSuggestFriends"),
+      ReadMethod<v1::ExplainSuggestionRequest, v1::ExplainSuggestionResponse>("ExplainSuggestion"),
       ReadMethod<v1::ScorePairsRequest, v1::ScorePairsResponse>("ScorePairs"),
       ReadMethod<v1::ListMutualsRequest, v1::ListMutualsResponse>("ListMutuals"),
       ReadMethod<v1::GetStatsRequest, v1::GetStatsResponse>("GetStats"),

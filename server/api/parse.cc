@@ -70,7 +70,8 @@ std::optional<UnknownField> FindUnknownField(const protobuf::Message& message,
   }
   for (int index = 0; index < type.field_count(); ++index) {
     const protobuf::FieldDescriptor* field = type.field(index);
-    if (field->type() != protobuf::FieldDescriptor::TYPE_MESSAGE) continue;
+    // Parsing keeps only the key and the value of an entry in a map.
+    if (field->type() != protobuf::FieldDescriptor::TYPE_MESSAGE || field->is_map()) continue;
     const bool repeated = field->is_repeated();
     const int count =
         repeated ? reflection.FieldSize(message, field) : reflection.HasField(message, field);

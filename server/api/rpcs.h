@@ -15,6 +15,7 @@ using engine::MinRevision;
 
 absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min_revision);
 absl::Status Validate(const v1::BatchSuggestFriendsRequest& request, MinRevision& min_revision);
+absl::Status Validate(const v1::ExplainSuggestionRequest& request, MinRevision& min_revision);
 absl::Status Validate(const v1::ScorePairsRequest& request, MinRevision& min_revision);
 absl::Status Validate(const v1::ListMutualsRequest& request, MinRevision& min_revision);
 absl::Status Validate(const v1::GetStatsRequest& request, MinRevision& min_revision);
@@ -25,6 +26,8 @@ absl::Status Answer(const v1::SuggestFriendsRequest& request, Read& read,
                     v1::SuggestFriendsResponse& reply);
 absl::Status Answer(const v1::BatchSuggestFriendsRequest& request, Read& read,
                     v1::BatchSuggestFriendsResponse& reply);
+absl::Status Answer(const v1::ExplainSuggestionRequest& request, Read& read,
+                    v1::ExplainSuggestionResponse& reply);
 absl::Status Answer(const v1::ScorePairsRequest& request, Read& read,
                     v1::ScorePairsResponse& reply);
 absl::Status Answer(const v1::ListMutualsRequest& request, Read& read,
@@ -36,6 +39,7 @@ absl::Status Answer(const v1::ListLinksRequest& request, Read& read, v1::ListLin
 absl::StatusOr<engine::Write> ToWrite(const v1::AddEdgesRequest& request);
 absl::StatusOr<engine::Write> ToWrite(const v1::RemoveEdgesRequest& request);
 absl::StatusOr<engine::Write> ToWrite(const v1::WriteRequest& request);
+absl::StatusOr<engine::Write> ToWrite(const v1::SetPolicyRequest& request);
 
 absl::Status ImportEdges(Stream& stream);
 absl::Status ListNodes(Stream& stream);

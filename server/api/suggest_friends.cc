@@ -3,6 +3,39 @@
 #include "server/api/validate.h"
 
 namespace mutuals::api {
+namespace {
+
+absl::Status CheckFilter(const v1::Filter& filter) {
+  RETURN_IF_ERROR(CheckId("key", filter.key()));
+  const int conditions =
+      !filter.any_of().empty() + !filter.none_of().empty() + filter.same_as_viewer();
+  if (conditions != 1) {
+    return Invalid("it needs exactly one of any_of, none_of and same_as_viewer, and has {}",
+                   conditions);
+  }
+  RETURN_IF_ERROR(CheckIds("any_of", filter.any_of(), limits::kValuesPerFilter, "the value"));
+  return CheckIds("none_of", filter.none_of(), limits::kValuesPerFilter, "the value");
+}
+
+absl::Status CheckWaysToAsk(const v1::SuggestFriendsRequest& request) {
+  RETURN_IF_ERROR(CheckIds("seeds", request.seeds(), limits::kIdsPerList));
+  if (!request.rotation().empty()) RETURN_IF_ERROR(CheckId("rotation", request.rotation()));
+  if (request.has_candidates()) {
+    RETURN_IF_ERROR(
+        CheckIds("candidates.nodes", request.candidates().nodes(), limits::kIdsPerList));
+    if (request.fill_with_popular()) {
+      return Invalid("candidates cannot be combined with fill_with_popular");
+    }
+  }
+  if (request.similar_to().empty()) return absl::OkStatus();
+  if (!request.seeds().empty()) return Invalid("similar_to cannot be combined with seeds");
+  if (request.scorer() == v1::SCORER_LEARNED) {
+    return Invalid("similar_to cannot be combined with the scorer SCORER_LEARNED");
+  }
+  return CheckId("similar_to", request.similar_to());
+}
+
+}  // namespace
 
 absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min_revision) {
   RETURN_IF_ERROR(CheckId("node", request.node()));
@@ -13,11 +46,9 @@ absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min
     return Invalid("scorer {} is not one that this server knows",
                    static_cast<int>(request.scorer()));
   }
-  if (request.fill_with_popular() && request.min_mutuals() > 0) {
-    return Invalid("fill_with_popular cannot be combined with min_mutuals");
-  }
-  RETURN_IF_ERROR(CheckEach("exclude", request.exclude(), limits::kIdsPerList,
-                            [](const std::string& id) { return CheckId("the id", id); }));
+  RETURN_IF_ERROR(CheckIds("exclude", request.exclude(), limits::kIdsPerList));
+  RETURN_IF_ERROR(CheckEach("filters", request.filters(), limits::kFilters, CheckFilter));
+  RETURN_IF_ERROR(CheckWaysToAsk(request));
   return min_revision.RaiseTo(request.min_revision());
 }
 

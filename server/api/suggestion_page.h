@@ -1,10 +1,11 @@
-// One viewer's page of suggestions, as SuggestFriends and BatchSuggestFriends both give it.
+// One viewer's page of suggestions, as each RPC that has one gives it.
 #pragma once
 
 #include <atomic>
 
 #include "mutuals/v1/mutuals.pb.h"
 #include "server/api/context.h"
+#include "server/api/resolved_query.h"
 #include "server/base/limits.h"
 
 namespace mutuals::api {
@@ -21,6 +22,11 @@ class ReplyBudget {
 
 absl::Status CheckScorerIsReady(const v1::SuggestFriendsRequest& request,
                                 const engine::State& state);
+
+// Returns about how many bytes it added.
+size_t FillSuggestion(const rank::Suggestion& ranked, const graph::View& view,
+                      const rank::Query& query, uint32_t max_named_mutuals, Worker& worker,
+                      v1::Suggestion& suggestion);
 
 // `request` is valid, and its scorer ready. The page is cut short if `budget` runs out.
 RankingMetrics::Sample FillSuggestions(const v1::SuggestFriendsRequest& request,

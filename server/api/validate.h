@@ -2,6 +2,9 @@
 // repeats an id.
 #pragma once
 
+#include <google/protobuf/duration.pb.h>
+#include <google/protobuf/timestamp.pb.h>
+
 #include <string_view>
 #include <utility>
 
@@ -34,6 +37,18 @@ absl::Status CheckEach(std::string_view field, const Items& items, size_t limit,
   }
   return absl::OkStatus();
 }
+
+template <typename Ids>
+absl::Status CheckIds(std::string_view field, const Ids& ids, size_t limit,
+                      std::string_view noun = "the id") {
+  return CheckEach(field, ids, limit, [&](std::string_view id) { return CheckId(noun, id); });
+}
+
+// Both round up.
+absl::StatusOr<graph::Time> ToTime(std::string_view field, const google::protobuf::Timestamp& time);
+absl::StatusOr<graph::Duration> ToDuration(std::string_view field,
+                                           const google::protobuf::Duration& duration,
+                                           std::chrono::years limit);
 
 // From the API's enum.
 absl::StatusOr<graph::Relation> ToRelation(int relation);

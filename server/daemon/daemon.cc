@@ -52,7 +52,7 @@ class Signals {
 
 // The graph's arrays reserve address space for the most nodes that there can be.
 absl::Status CheckAddressSpace(size_t threads) {
-  const uint64_t needed_gib = 512 + 32 * threads;
+  const uint64_t needed_gib = 1024 + 32 * threads;
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >> 30 >= needed_gib)
     return absl::OkStatus();

@@ -1,5 +1,6 @@
 #include "server/engine/log_applier.h"
 
+#include "server/base/wall_clock.h"
 #include "server/engine/snapshot.h"
 #include "server/store/blob.h"
 #include "server/store/errors.h"
@@ -9,6 +10,8 @@ namespace {
 
 // A replica that is catching up shows its progress after this much log.
 constexpr size_t kReplayBytesPerState = 1 << 20;
+// As many as a write can remove, so that snoozes end as fast as they can be made.
+constexpr size_t kExpiriesPerState = 10'000;
 
 absl::Status CheckKind(const stored::Manifest& manifest, graph::Kind kind) {
   if (manifest.follows() == (kind == graph::Kind::kFollows)) return absl::OkStatus();
@@ -74,6 +77,10 @@ std::vector<uint32_t> LogApplier::Apply(const stored::Record& record, Changes ch
   synced_at_ = synced_at;
   Publish();
   return changed_counts;
+}
+
+void LogApplier::ExpireSnoozes() {
+  if (state_ && state_->view->snooze_times().earliest() <= WallClockNow()) Publish();
 }
 
 void LogApplier::Reclaim() {
@@ -194,8 +201,12 @@ void LogApplier::FreeReplacedMemory() {
 }
 
 void LogApplier::Publish() {
-  if (!state_ || state_->position != machine_->position()) {
+  // Reads check a snooze's time themselves, so each server may drop it when it likes.
+  const size_t expired =
+      machine_->graph().DropExpiredSnoozes(WallClockNow(), serving_ ? kExpiriesPerState : SIZE_MAX);
+  if (!state_ || state_->position != machine_->position() || expired > 0) {
     state_ = machine_->Publish();
+    has_cooldown_ = state_->view->policy().removal_cooldown > graph::Duration::zero();
     unpublished_bytes_ = 0;
   }
   serving_ = true;

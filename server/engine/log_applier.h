@@ -46,6 +46,8 @@ class LogApplier {
   // behind a log that was then trimmed does not count.
   uint64_t rollbacks() const { return rollbacks_; }
 
+  // Publishes a state without the snoozes that have ended, if any has.
+  void ExpireSnoozes();
   // Frees what old states no longer need.
   void Reclaim();
 
@@ -56,6 +58,7 @@ class LogApplier {
   StatePtr latest() const { return publisher_.Peek(); }
   Retention retention() const { return {retained_bytes_, oldest_version_}; }
   size_t spare_nodes() const { return spare_nodes_; }
+  bool has_cooldown() const { return has_cooldown_; }
 
  private:
   absl::Status Recover();
@@ -93,6 +96,7 @@ class LogApplier {
   std::atomic<size_t> retained_bytes_ = 0;
   std::atomic<uint64_t> oldest_version_ = 0;
   std::atomic<size_t> spare_nodes_ = graph::kMaxNodes;
+  std::atomic<bool> has_cooldown_ = false;
 };
 
 }  // namespace mutuals::engine

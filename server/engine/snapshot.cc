@@ -1,10 +1,12 @@
 #include "server/engine/snapshot.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <hwy/contrib/sort/vqsort.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "server/base/relations.h"
 #include "server/engine/tuned_model.h"
@@ -30,6 +32,17 @@ uint32_t ExtendCrc(uint32_t crc, std::string_view blob) {
 
 absl::Status Damaged(std::string_view what) {
   return Error(Code::kDataLoss, "the snapshot {}", what);
+}
+
+store::Format FormatOf(const graph::View& view) {
+  const bool original = view.labels().columns().empty() && view.policy() == graph::Policy() &&
+                        view.counts().of(Relation::kPending) == 0 &&
+                        view.counts().of(Relation::kSnooze) == 0;
+  return original ? store::Format::kOriginal : store::Format::kAudience;
+}
+
+bool HasUntils(Relation relation, Direction direction) {
+  return relation == Relation::kSnooze && direction == Direction::kOutgoing;
 }
 
 class Encoder {
@@ -74,16 +87,38 @@ class Encoder {
         lists.mutable_gaps()->Reserve(kMembersPerChunk);
         std::adjacent_difference(part.begin(), part.end(),
                                  lists.mutable_gaps()->AddNAlreadyReserved(part.size()));
+        for (const Node member : HasUntils(relation, direction) ? part : part.first(0)) {
+          lists.add_untils(view_.snooze_times().Until({node, member}).time_since_epoch().count());
+        }
         if (lists.gaps_size() == kMembersPerChunk) RETURN_IF_ERROR(Flush());
       }
     }
     return Flush();
   }
 
+  absl::Status EncodeLabels(const graph::LabelColumn& column) {
+    for (Node node = 0; node < view_.node_limit();) {
+      absl::flat_hash_map<graph::ValueId, uint32_t> indexes;
+      Node previous = 0;
+      for (size_t bytes = 0; node < view_.node_limit() && bytes < kIdBytesPerChunk; ++node) {
+        if (column[node] == graph::kNoValue) continue;
+        stored::Labels& labels = *chunk_.mutable_labels();
+        if (indexes.empty()) labels.set_key(column.key());
+        const auto [entry, is_new] = indexes.try_emplace(column[node], indexes.size());
+        if (is_new) bytes += labels.add_values()->assign(column.Text(column[node])).size();
+        labels.add_gaps(node - std::exchange(previous, node));
+        labels.add_value_indexes(entry->second);
+        bytes += 2;
+      }
+      RETURN_IF_ERROR(Flush());
+    }
+    return absl::OkStatus();
+  }
+
  private:
   absl::Status Flush() {
     if (chunk_.content_case() == stored::Chunk::CONTENT_NOT_SET) return absl::OkStatus();
-    const std::string blob = store::EncodeBlob(chunk_);
+    const std::string blob = store::EncodeBlob(chunk_, FormatOf(view_));
     chunk_.Clear();
     manifest_.set_chunk_count(manifest_.chunk_count() + 1);
     manifest_.set_chunks_crc(ExtendCrc(manifest_.chunks_crc(), blob));
@@ -112,6 +147,7 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
     feed.set_position(position);
   }
   if (state.model) *manifest.mutable_model() = state.model->record;
+  if (view.policy() != graph::Policy()) *manifest.mutable_policy() = ToStored(view.policy());
   for (const Epoch& epoch : *state.epochs) *manifest.add_epochs() = ToStored(epoch);
 
   Encoder encoder(view, sink, manifest);
@@ -122,7 +158,8 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
     if (graph::IsSymmetric(view.kind(), relation)) continue;
     RETURN_IF_ERROR(encoder.EncodeLists(relation, Direction::kIncoming));
   }
-  return store::EncodeBlob(manifest);
+  for (const auto& column : view.labels().columns()) RETURN_IF_ERROR(encoder.EncodeLabels(*column));
+  return store::EncodeBlob(manifest, FormatOf(view));
 }
 
 absl::Status SaveSnapshot(const State& state, store::Store& store,
@@ -147,7 +184,9 @@ absl::Status SnapshotDecoder::ReadChunk(std::string_view blob) {
   RETURN_IF_ERROR(Annotate("a chunk of the snapshot", store::DecodeBlob(blob, chunk_)));
   ++chunk_count_;
   crc_ = ExtendCrc(crc_, blob);
-  const bool valid = chunk_.has_nodes() ? AddNodes(chunk_.nodes()) : AddLists(chunk_.lists());
+  const bool valid = chunk_.has_nodes()    ? AddNodes(chunk_.nodes())
+                     : chunk_.has_labels() ? AddLabels(chunk_.labels())
+                                           : AddLists(chunk_.lists());
   return valid ? absl::OkStatus() : Damaged("has a chunk that does not fit the others");
 }
 
@@ -155,6 +194,7 @@ absl::StatusOr<std::unique_ptr<StateMachine>> SnapshotDecoder::Finish() && {
   if (chunk_count_ != manifest_.chunk_count() || crc_ != manifest_.chunks_crc()) {
     return Damaged("does not have the chunks that its manifest lists");
   }
+  loader_->SetPolicy(FromStored(manifest_.policy()));
   std::unique_ptr<graph::Graph> graph = CloseList() ? std::move(*loader_).Finish() : nullptr;
   if (!graph) return Damaged("has lists that contradict each other");
   return std::make_unique<StateMachine>(std::move(graph), manifest_);
@@ -179,6 +219,7 @@ bool SnapshotDecoder::AddLists(const stored::Lists& lists) {
   const RelationInfo* info = FindRelation(&RelationInfo::stored, lists.relation());
   if (info == nullptr || lists.owners_size() != lists.lengths_size()) return false;
   std::span<const uint32_t> gaps(lists.gaps().data(), lists.gaps_size());
+  int next_until = 0;
   for (int i = 0; i < lists.owners_size(); ++i) {
     const OpenList list = {info->relation,
                            lists.incoming() ? Direction::kIncoming : Direction::kOutgoing,
@@ -189,6 +230,26 @@ bool SnapshotDecoder::AddLists(const stored::Lists& lists) {
     members_.resize(members_.size() + length);
     std::partial_sum(gaps.begin(), gaps.begin() + length, members_.end() - length);
     gaps = gaps.subspan(length);
+    if (!HasUntils(list.relation, list.direction)) continue;
+    if (lists.untils_size() != lists.gaps_size()) return false;
+    for (const Node member : std::span(members_).last(length)) {
+      const graph::Time until(graph::Duration(lists.untils(next_until++)));
+      if (!loader_->SetSnoozeTime({list.owner, member}, until)) return false;
+    }
+  }
+  return true;
+}
+
+bool SnapshotDecoder::AddLabels(const stored::Labels& labels) {
+  if (labels.gaps_size() != labels.value_indexes_size()) return false;
+  Node node = 0;
+  for (int i = 0; i < labels.gaps_size(); ++i) {
+    node += labels.gaps(i);
+    const uint32_t index = labels.value_indexes(i);
+    if (std::cmp_greater_equal(index, labels.values_size()) ||
+        !loader_->SetLabel(node, {labels.key(), labels.values(index)})) {
+      return false;
+    }
   }
   return true;
 }

@@ -40,6 +40,7 @@ class SnapshotDecoder {
 
   bool AddNodes(const stored::Nodes& nodes);
   bool AddLists(const stored::Lists& lists);
+  bool AddLabels(const stored::Labels& labels);
   bool CloseList();
 
   stored::Manifest manifest_;

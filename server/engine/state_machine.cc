@@ -15,7 +15,8 @@ absl::StatusOr<Changes> Changes::Of(const stored::Record& record) {
   for (const stored::Write& write : record.writes()) count += write.operations_size();
   changes.all.reserve(count);
   for (const stored::Write& write : record.writes()) {
-    RETURN_IF_ERROR(DecodeChanges(write, changes.all));
+    ASSIGN_OR_RETURN(LabelBuffer labels, DecodeChanges(write, changes.all));
+    if (labels) changes.labels.push_back(std::move(labels));
   }
   return changes;
 }
@@ -60,6 +61,7 @@ absl::StatusOr<std::vector<uint32_t>> StateMachine::Apply(
                  position_.sequence);
   }
 
+  graph_->SetTime(graph::Time(graph::Duration(record.time())));
   std::vector<uint32_t> changed_counts;
   size_t start = 0;
   std::shared_ptr<Feeds> moved;
@@ -67,6 +69,10 @@ absl::StatusOr<std::vector<uint32_t>> StateMachine::Apply(
     if (write.has_model()) {
       model_ = std::make_shared<const TunedModel>(write.model());
       changed_counts.push_back(1);
+      continue;
+    }
+    if (write.has_policy()) {
+      changed_counts.push_back(graph_->SetPolicy(FromStored(write.policy())));
       continue;
     }
     const size_t count = write.operations_size();

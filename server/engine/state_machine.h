@@ -23,6 +23,7 @@ struct Changes {
   void LookUpIn(StatePtr recent);
 
   std::vector<graph::Change> all;
+  std::vector<LabelBuffer> labels;
   std::vector<std::optional<graph::Node>> nodes;
   // Keeps those nodes' numbers from being reused.
   StatePtr looked_up_in;
@@ -46,6 +47,7 @@ class StateMachine {
   const Epoch& epoch() const { return epochs_->back(); }
   const Feeds& feeds() const { return *feeds_; }
   graph::Graph& graph() { return *graph_; }
+  const graph::Graph& graph() const { return *graph_; }
 
  private:
   std::shared_ptr<graph::Graph> graph_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "server/base/relations.h"
 
@@ -34,6 +35,8 @@ constexpr stored::Operation OperationFor(const Change& change) {
       return kVisibilityOperations[IndexOf(change.suggestible)][IndexOf(change.usable_as_mutual)];
     case Action::kDeleteNode:
       return stored::OPERATION_DELETE_NODE;
+    case Action::kSetLabels:
+      return stored::OPERATION_SET_LABELS;
   }
   return stored::OPERATION_UNSPECIFIED;
 }
@@ -54,8 +57,13 @@ const auto kChanges = [] {
     }
   }
   add({.action = Action::kDeleteNode});
+  add({.action = Action::kSetLabels});
   return changes;
 }();
+
+bool HasUntil(const Change& change) {
+  return change.action == Action::kLink && change.relation == graph::Relation::kSnooze;
+}
 
 Write::Growth GrowthOf(const Change& change) {
   using Growth = Write::Growth;
@@ -63,8 +71,59 @@ Write::Growth GrowthOf(const Change& change) {
     return InfoOf(change.relation).protective ? Growth::kProtection : Growth::kOrdinary;
   }
   const bool hides = change.suggestible == false || change.usable_as_mutual == false;
-  return hides ? Growth::kProtection : Growth::kNone;
+  return hides || !change.labels.empty() ? Growth::kProtection : Growth::kNone;
 }
+
+// Reads the columns of a write, one change after another. If they disagree, a change lacks a part.
+class ColumnReader {
+ public:
+  explicit ColumnReader(const stored::Write& body) : body_(body), ids_(body.ids()) {
+    if (body.label_counts().empty()) return;
+    // Changes point into it, so it must never grow.
+    labels_ = std::make_shared<std::vector<graph::Label>>();
+    labels_->reserve(body.id_lengths_size() / 2);
+  }
+
+  // False if the columns disagree.
+  bool Fill(Change& change) {
+    change.source = NextText();
+    if (change.source.empty()) return false;
+    if (change.action == Action::kSetLabels) return FillLabels(change);
+    if (!change.names_pair()) return true;
+    change.target = NextText();
+    if (HasUntil(change)) {
+      if (next_until_ == body_.untils_size()) return false;
+      change.until = graph::Time(graph::Duration(body_.untils(next_until_++)));
+    }
+    return !change.target.empty() && change.source != change.target;
+  }
+
+  LabelBuffer labels() const { return labels_; }
+
+ private:
+  std::string_view NextText() {
+    if (next_length_ == body_.id_lengths_size()) return {};
+    const std::string_view text = ids_.substr(0, body_.id_lengths(next_length_++));
+    ids_.remove_prefix(text.size());
+    return text;
+  }
+
+  bool FillLabels(Change& change) {
+    if (next_count_ == body_.label_counts_size()) return false;
+    const size_t count = body_.label_counts(next_count_++);
+    if (std::cmp_greater(2 * count, body_.id_lengths_size() - next_length_)) return false;
+    for (size_t i = 0; i < count; ++i) labels_->push_back({NextText(), NextText()});
+    change.labels = std::span(*labels_).last(count);
+    return std::ranges::none_of(change.labels, &std::string_view::empty, &graph::Label::key);
+  }
+
+  const stored::Write& body_;
+  std::string_view ids_;
+  int next_length_ = 0;
+  int next_until_ = 0;
+  int next_count_ = 0;
+  std::shared_ptr<std::vector<graph::Label>> labels_;
+};
 
 }  // namespace
 
@@ -73,7 +132,16 @@ void Write::Add(const Change& change) {
   body.add_id_lengths(change.source.size());
   if (change.names_pair()) body.add_id_lengths(change.target.size());
   body.mutable_ids()->append(change.source).append(change.target);
+  if (HasUntil(change)) body.add_untils(change.until.time_since_epoch().count());
+  if (change.action == Action::kSetLabels) body.add_label_counts(change.labels.size());
+  for (const auto& [key, value] : change.labels) {
+    body.add_id_lengths(key.size());
+    body.add_id_lengths(value.size());
+    body.mutable_ids()->append(key).append(value);
+    if (!value.empty() && !label_keys.contains(key)) label_keys.emplace(key);
+  }
   growth = std::max(growth, GrowthOf(change));
+  removes_edges |= change.action == Action::kUnlink && change.relation == graph::Relation::kEdge;
 }
 
 void Write::SetFeed(const std::string& name, const std::string& from, const std::string& to) {
@@ -87,18 +155,15 @@ void Write::InstallModel(const stored::Model& model) {
   *body.mutable_model() = model;
 }
 
-absl::Status DecodeChanges(const stored::Write& body, std::vector<Change>& changes) {
-  if (body.has_model()) return absl::OkStatus();
-  std::string_view ids = body.ids();
-  int next_length = 0;
-  // Empty if the columns disagree.
-  const auto next_id = [&]() -> std::string_view {
-    if (next_length == body.id_lengths_size()) return {};
-    const std::string_view id = ids.substr(0, body.id_lengths(next_length++));
-    ids.remove_prefix(id.size());
-    return id;
-  };
+void Write::SetPolicy(const graph::Policy& policy) {
+  body.add_operations(stored::OPERATION_SET_POLICY);
+  *body.mutable_policy() = ToStored(policy);
+  growth = Growth::kProtection;
+}
 
+absl::StatusOr<LabelBuffer> DecodeChanges(const stored::Write& body, std::vector<Change>& changes) {
+  if (body.has_model() || body.has_policy()) return nullptr;
+  ColumnReader columns(body);
   for (const int operation : body.operations()) {
     if (operation < 0 || operation >= std::ssize(kChanges) || !kChanges[operation]) {
       return Error(Code::kFailedPrecondition,
@@ -106,15 +171,20 @@ absl::Status DecodeChanges(const stored::Write& body, std::vector<Change>& chang
                    "server",
                    operation);
     }
-    Change& change = changes.emplace_back(*kChanges[operation]);
-    change.source = next_id();
-    if (change.names_pair()) change.target = next_id();
-    if (change.source.empty() ||
-        (change.names_pair() && (change.target.empty() || change.source == change.target))) {
+    if (!columns.Fill(changes.emplace_back(*kChanges[operation]))) {
       return Error(Code::kDataLoss, "the log holds a malformed write");
     }
   }
-  return absl::OkStatus();
+  return columns.labels();
+}
+
+store::Format FormatOf(const stored::Record& record) {
+  const auto is_original = [](const stored::Write& write) {
+    return std::ranges::all_of(write.operations(),
+                               [](int each) { return each <= stored::OPERATION_INSTALL_MODEL; });
+  };
+  return std::ranges::all_of(record.writes(), is_original) ? store::Format::kOriginal
+                                                           : store::Format::kAudience;
 }
 
 store::Position FromStored(const stored::Position& position) {
@@ -126,6 +196,18 @@ stored::Position ToStored(const store::Position& position) {
   result.set_history(position.history);
   result.set_sequence(position.sequence);
   result.set_stamp(position.stamp);
+  return result;
+}
+
+graph::Policy FromStored(const stored::Policy& policy) {
+  return {{policy.must_match().begin(), policy.must_match().end()},
+          graph::Duration(policy.removal_cooldown())};
+}
+
+stored::Policy ToStored(const graph::Policy& policy) {
+  stored::Policy result;
+  result.mutable_must_match()->Assign(policy.must_match.begin(), policy.must_match.end());
+  result.set_removal_cooldown(policy.removal_cooldown.count());
   return result;
 }
 

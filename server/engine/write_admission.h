@@ -10,16 +10,25 @@
 
 namespace mutuals::engine {
 
+// What admission needs to know of the graph.
+struct AdmissionState {
+  size_t spare_nodes = graph::kMaxNodes;
+  bool has_cooldown = false;
+  // These need be filled in only for a write that names one.
+  Feeds feeds;
+  LabelKeys label_keys;
+};
+
 class WriteAdmission {
  public:
   WriteAdmission(const Options& options, metrics::Registry& registry);
 
-  // Whether to log the write, or else just acknowledge it, as for a retry. `feeds` must be current
-  // if it names one, which is then moved there.
-  absl::StatusOr<bool> Admit(const PendingWrite& pending, size_t spare_nodes, Feeds& feeds);
+  // Whether to log the write, or else just acknowledge it, as for a retry. If it is to be logged,
+  // its feed and its keys are put in `state` for the writes that follow.
+  absl::StatusOr<bool> Admit(const PendingWrite& pending, AdmissionState& state);
 
  private:
-  absl::Status CheckMemory(const Write& write);
+  absl::Status CheckMemory(const Write& write, bool protective);
 
   const Options& options_;
   metrics::Counter& shed_;

@@ -5,6 +5,7 @@
 #include "server/base/limits.h"
 #include "server/base/random_id.h"
 #include "server/base/resources.h"
+#include "server/base/wall_clock.h"
 #include "server/metrics/shed.h"
 #include "server/store/blob.h"
 
@@ -109,7 +110,8 @@ void WritePipeline::Run() {
       continue;
     }
     if (shared_ || !outage().ok()) NoteStoreHealth(CatchUp());
-    AwaitApplier().Reclaim();
+    AwaitApplier().ExpireSnoozes();
+    applier_.Reclaim();
   }
   apply_thread_.Wait();
 }
@@ -187,7 +189,8 @@ absl::Status WritePipeline::Log(Group& group) {
                            uint64_t instance) -> absl::StatusOr<std::optional<store::Record>> {
     RETURN_IF_ERROR(Compose(tip, instance, group));
     if (record.writes().empty()) return std::nullopt;
-    return store::Record{FromStored(record.position()), store::EncodeBlob(record)};
+    return store::Record{FromStored(record.position()),
+                         store::EncodeBlob(record, FormatOf(record))};
   };
   RETURN_IF_ERROR(store_ == nullptr ? Compose(log_end_.position, log_end_.epoch.instance, group)
                                     : store_->Append(log_end_.position.sequence, replay, compose));
@@ -203,20 +206,35 @@ absl::Status WritePipeline::Log(Group& group) {
 // Runs with every other writer shut out, so what it checks still holds when the record is stored.
 absl::Status WritePipeline::Compose(const store::Position& tip, uint64_t instance, Group& group) {
   RETURN_IF_ERROR(CheckTip(tip, log_end_.position));
-  const auto has_feed = [](const PendingWrite& pending) { return pending.write.body.has_feed(); };
-  Feeds feeds =
-      std::ranges::any_of(group.writes, has_feed) ? AwaitApplier().machine().feeds() : Feeds();
-
+  AdmissionState state = StateFor(group.writes);
   stored::Record& record = group.record;
   for (PendingWrite& pending : group.writes) {
-    group.logged.push_back(admission_.Admit(pending, applier_.spare_nodes(), feeds));
+    group.logged.push_back(admission_.Admit(pending, state));
     if (group.logged.back().value_or(false)) *record.add_writes() = std::move(pending.write.body);
   }
   *record.mutable_position() = ToStored(store::Position{tip.history, tip.sequence + 1, RandomId()});
   record.set_parent_stamp(tip.stamp);
+  record.set_time(WallClockNow().time_since_epoch().count());
   if (const std::optional<Epoch> epoch = NextEpoch(instance))
     *record.mutable_epoch() = ToStored(*epoch);
   return absl::OkStatus();
+}
+
+// Feeds and label keys must be exact, so only a group that names one waits for the group before.
+AdmissionState WritePipeline::StateFor(std::span<const PendingWrite> writes) {
+  const auto any = [&](auto&& test) {
+    return std::ranges::any_of(writes, test, &PendingWrite::write);
+  };
+  AdmissionState state = {applier_.spare_nodes(), applier_.has_cooldown()};
+  if (any([](const Write& write) { return write.body.has_feed(); })) {
+    state.feeds = AwaitApplier().machine().feeds();
+  }
+  if (any([](const Write& write) { return !write.label_keys.empty(); })) {
+    for (const auto& column : AwaitApplier().machine().graph().labels().columns()) {
+      state.label_keys.insert(column->key());
+    }
+  }
+  return state;
 }
 
 // An epoch begins wherever records may have been lost: the store is another instance, or this

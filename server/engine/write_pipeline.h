@@ -58,6 +58,7 @@ class WritePipeline {
   void Commit(std::vector<PendingWrite> writes);
   absl::Status Log(Group& group);
   absl::Status Compose(const store::Position& tip, uint64_t instance, Group& group);
+  AdmissionState StateFor(std::span<const PendingWrite> writes);
   std::optional<Epoch> NextEpoch(uint64_t instance) const;
   void Reply(const Group& group, std::span<const uint32_t> changed_counts);
 

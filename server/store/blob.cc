@@ -12,7 +12,7 @@
 namespace mutuals::store {
 namespace {
 
-constexpr uint8_t kFormat = 1;
+constexpr auto kNewestFormat = static_cast<uint8_t>(Format::kAudience);
 // The version and its complement, so that a flipped bit is not taken for a newer format.
 constexpr size_t kHeaderBytes = 2;
 // The fastest level that still entropy-codes literals, which is where ids and gaps shrink.
@@ -72,12 +72,12 @@ absl::StatusOr<std::string> Decompress(std::string_view frame) {
 
 }  // namespace
 
-std::string EncodeBlob(const google::protobuf::MessageLite& message) {
+std::string EncodeBlob(const google::protobuf::MessageLite& message, Format format) {
   thread_local const Compressor compressor;
   const std::string content = message.SerializeAsString();
   std::string blob(kHeaderBytes + ZSTD_compressBound(content.size()), '\0');
-  blob[0] = static_cast<char>(kFormat);
-  blob[1] = static_cast<char>(~kFormat);
+  blob[0] = static_cast<char>(format);
+  blob[1] = static_cast<char>(~blob[0]);
   const size_t frame_bytes =
       Checked(ZSTD_compress2(compressor.context.get(), blob.data() + kHeaderBytes,
                              blob.size() - kHeaderBytes, content.data(), content.size()));
@@ -89,7 +89,7 @@ absl::Status DecodeBlob(std::string_view blob, google::protobuf::MessageLite& me
   if (blob.size() <= kHeaderBytes) return Damaged("it is cut short");
   const auto format = static_cast<uint8_t>(blob[0]);
   if (format == 0 || blob[1] != static_cast<char>(~format)) return Damaged("its header is wrong");
-  if (format > kFormat) return NewerFormatError("stored data", format, kFormat);
+  if (format > kNewestFormat) return NewerFormatError("stored data", format, kNewestFormat);
   ASSIGN_OR_RETURN(const std::string content, Decompress(blob.substr(kHeaderBytes)));
   return message.ParseFromString(content) ? absl::OkStatus() : Damaged("it does not parse");
 }

@@ -5,6 +5,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,16 @@
 
 namespace mutuals::store {
 
-std::string EncodeBlob(const google::protobuf::MessageLite& message);
+// A version refuses a format that it does not know. So a message takes the lowest one whose readers
+// would skip nothing of it that matters.
+enum class Format : uint8_t {
+  kOriginal = 1,
+  // Adds labels, the policy, pending requests and snoozes.
+  kAudience = 2,
+};
+
+std::string EncodeBlob(const google::protobuf::MessageLite& message,
+                       Format format = Format::kOriginal);
 
 // Replaces the content of `message`. DATA_LOSS for damage, FAILED_PRECONDITION for a newer format.
 absl::Status DecodeBlob(std::string_view blob, google::protobuf::MessageLite& message);

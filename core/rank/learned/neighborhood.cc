@@ -9,7 +9,7 @@ namespace mutuals::rank::learned {
 namespace {
 
 constexpr size_t kListsAhead = 4;
-// Finding a index and adding to it.
+// Finding an index and adding to it.
 constexpr uint64_t kPathWork = 2;
 
 // A via this wide is most of the work and adds next to nothing, if narrower ones give enough paths.
@@ -20,8 +20,7 @@ constexpr uint64_t kEnoughPaths = 1000;
 uint64_t WidthLimit(const Search& search) {
   if (search.paths < kWideVia) return kWideVia;
   std::array<uint64_t, 33> paths_by_bits{};
-  for (const Via& via : search.vias)
-    paths_by_bits[std::bit_width(via.out.size())] += via.out.size();
+  for (const Via& via : search.vias) paths_by_bits[std::bit_width(via.paths)] += via.paths;
   uint64_t limit = 1;
   for (uint64_t paths = 0; limit <= Neighborhood::kMaxPaths; limit *= 2) {
     if (limit >= kWideVia && paths >= kEnoughPaths) break;
@@ -40,7 +39,7 @@ bool Neighborhood::Suits(const Search& search) {
   int64_t balance = 0;
   for (const Via& via : search.vias) {
     const int64_t weight = (uint32_t{1} << kWholeBits) / via.degree;
-    balance += via.out.size() < width_limit ? weight : -weight;
+    balance += via.paths < width_limit ? weight : -weight;
   }
   return balance >= 0;
 }
@@ -59,7 +58,7 @@ Neighborhood::Neighborhood(const Search& search, Memory& memory)
   const uint64_t width_limit = WidthLimit(search);
   for (size_t i = 0; i < search.vias.size(); ++i) {
     if (i + kListsAhead < search.vias.size()) search.vias[i + kListsAhead].out.PrefetchMembers();
-    if (search.vias[i].out.size() < width_limit) Walk(search.vias[i]);
+    if (search.vias[i].paths < width_limit) Walk(search.vias[i]);
   }
   search.meter.CountPaths(paths_);
 }
@@ -72,15 +71,18 @@ Neighborhood::~Neighborhood() {
 }
 
 void Neighborhood::SetViewerIndex(Index index) {
-  const Node viewer = *search_.query.viewer;
-  indexes_[viewer] = index;
-  search_.view.Out(viewer).ForEach([&](Node node) { indexes_[node] = index; });
+  const auto set = [&](std::optional<Node> node) {
+    if (IfPresent(node)) indexes_[*node] = index;
+  };
+  set(search_.query.viewer);
+  std::ranges::for_each(search_.query.seeds, set);
+  search_.sources.ForEach([&](Node node) { indexes_[node] = index; });
 }
 
 void Neighborhood::Walk(const Via& via) {
   const uint64_t share = (uint32_t{1} << kWholeBits) / search_.following / via.degree;
   const uint64_t path = uint64_t{1} << 32 | share;
-  paths_ += via.out.size();
+  paths_ += via.paths;
   via.out.ForEachRun([&](std::span<const Node> run) {
     Index* const indexes = indexes_;
     Memory& memory = memory_;

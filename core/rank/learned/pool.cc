@@ -153,7 +153,7 @@ class PoolBuilder {
       *sizes++ = candidate.followers;
       *sizes++ = candidate.followers - candidate.mutual_count;
       *sizes++ = out.size();
-      *sizes++ = follows && out.Contains(*search_.query.viewer);
+      *sizes++ = follows && out.Contains(search_.query.viewer.value_or(kFirstAbsent));
       *sizes++ = search_.following;
       *sizes++ = neighborhood_.paths();
       *sizes++ = neighborhood_.end();

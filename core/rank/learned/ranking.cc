@@ -72,12 +72,12 @@ void GoOnBeyondPool(const graph::View& view, Query query, Scratch& scratch, Mete
 
 }  // namespace
 
-std::vector<Suggestion> Rank(const Weights& weights, const graph::View& view, const Query& query,
-                             Scratch& scratch, Meter& meter) {
-  const Pool pool = BuildPool(Search(view, query, scratch, meter));
-  std::vector<Suggestion> page = RankPool(weights, view, pool, query.limit);
-  if (page.size() < query.limit && !pool.complete)
-    GoOnBeyondPool(view, query, scratch, meter, page);
+std::vector<Suggestion> Rank(const Weights& weights, const Search& search, Scratch& scratch) {
+  const Pool pool = BuildPool(search);
+  std::vector<Suggestion> page = RankPool(weights, search.view, pool, search.query.limit);
+  if (page.size() < search.query.limit && !pool.complete) {
+    GoOnBeyondPool(search.view, search.query, scratch, search.meter, page);
+  }
   return page;
 }
 

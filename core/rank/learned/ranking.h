@@ -12,12 +12,13 @@
 #include "core/rank/model.h"
 #include "core/rank/query.h"
 #include "core/rank/scratch.h"
+#include "core/rank/search/search.h"
 
 namespace mutuals::rank::learned {
 
-// The best two-hop candidates, in order. The query has a viewer, and its limit is not zero.
-std::vector<Suggestion> Rank(const Weights& weights, const graph::View& view, const Query& query,
-                             Scratch& scratch, Meter& meter);
+// The best two-hop candidates, in order. The query's limit is not zero. `scratch` is the search's,
+// whose vias this uses up.
+std::vector<Suggestion> Rank(const Weights& weights, const Search& search, Scratch& scratch);
 
 // The score of `other` on a page that is long enough. Where there is no mutual it is zero, or what
 // the model's formula gives.

@@ -18,6 +18,8 @@ struct Via {
   uint32_t degree;
   // What a path through it adds to a counter.
   uint32_t units;
+  // The size of `out`, with the edge back that a seed would have as a friend.
+  uint32_t paths;
 };
 
 // A node and the value of its counter.

@@ -44,6 +44,7 @@ typename Bound::Key SampleThreshold(const Search& search, const Bound& bound,
     });
   }
   for (const Hit hit : std::span(sample).first(size)) accumulator[hit.node] = hit.counter;
+  size = KeepIfLabelsAllow(search.eligibility, std::span(sample).first(size)).size();
   if (size < search.query.limit) return 0;
 
   const auto leaders = std::span(sample).first(std::min<size_t>(size, 2 * search.query.limit));

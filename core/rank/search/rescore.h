@@ -1,4 +1,4 @@
-// Gives true sums to the candidates that were found by rounded ones.
+// Gives true scores to the candidates that were found by rounded sums, or to a given list.
 //
 // It is exact because every node that could be among the best was kept, and each is either scored
 // with full weights or has a counter, an upper bound, below `limit` true scores.
@@ -18,6 +18,7 @@
 
 namespace mutuals::rank {
 
+// FillWeights must have been called.
 template <typename Counter>
 class Rescorer {
  public:
@@ -33,6 +34,12 @@ class Rescorer {
     const uint64_t needed = bound.CounterFor(top_.threshold());
     Score(KeepIf(candidates.subspan(leaders),
                  [&](Candidate each) { return each.counter >= needed; }));
+    return std::move(top_).Take();
+  }
+
+  // Scores every one, by any formula. Their counters are not read.
+  std::vector<Suggestion> RunAll(std::span<const Candidate> candidates) && {
+    Score(candidates);
     return std::move(top_).Take();
   }
 
@@ -104,7 +111,11 @@ class Rescorer {
 
   void Offer(const Candidate& each, const Sum& sum) {
     if (sum.mutual_count < search_.min_mutuals) return;
-    top_.Offer({sum.weight.score(), each.followers, each.node, sum.mutual_count});
+    const Scorer scorer = search_.query.scorer;
+    const double score =
+        IsSum(scorer) ? sum.weight.score()
+                      : ScoreOfCount(scorer, sum.mutual_count, search_.following, each.followers);
+    top_.Offer({score, each.followers, each.node, sum.mutual_count});
   }
 
   const Search& search_;

@@ -57,14 +57,25 @@ class CountBound {
 
  private:
   double Score(const Candidate& each) const {
-    if (kScorer == Scorer::kCommonNeighbors) return each.counter;
-    if (kScorer == Scorer::kJaccard) return Jaccard(each.counter, following_, each.followers);
-    return PreferentialAttachment(following_, each.followers);
+    return ScoreOfCount(kScorer, each.counter, following_, each.followers);
   }
 
   uint32_t following_;
   uint32_t min_mutuals_;
 };
+
+// Fills Scratch::weights, with via i at i + 1 and a zero first, and returns their sum. They are
+// all zero unless the formula is a sum.
+inline WeightSum FillWeights(const Search& search) {
+  std::vector<Weight>& weights = search.scratch.weights;
+  weights.resize(search.vias.size() + 1);
+  const Scorer scorer = search.query.scorer;
+  WeightSum total;
+  for (size_t i = 0; i < search.vias.size(); ++i) {
+    total.Add(weights[i + 1] = IsSum(scorer) ? WeightOf(scorer, search.vias[i].degree) : 0);
+  }
+  return total;
+}
 
 // For the sums: each via adds its weight, scaled to fit and rounded up. So a counter overstates its
 // score by less than one unit for each mutual, and the leaders must be scored again (rescore.h).
@@ -72,16 +83,11 @@ class RoundedSumBound {
  public:
   using Key = uint64_t;
 
-  // Fills Scratch::weights, with via i at i + 1 and a zero first. `capacity`, the most that a
-  // counter may reach, is more than the number of vias.
+  // Calls FillWeights. `capacity`, the most that a counter may reach, is more than the number of
+  // vias.
   RoundedSumBound(const Search& search, uint64_t capacity) : via_count_(search.vias.size()) {
-    std::vector<Weight>& weights = search.scratch.weights;
-    weights.resize(search.vias.size() + 1);
-    WeightSum total;
-    for (size_t i = 0; i < search.vias.size(); ++i) {
-      total.Add(weights[i + 1] = WeightOf(search.query.scorer, search.vias[i].degree));
-    }
-    scale_ = (capacity - via_count_) * kJustUnder / total.score();
+    scale_ = (capacity - via_count_) * kJustUnder / FillWeights(search).score();
+    const std::vector<Weight>& weights = search.scratch.weights;
     uint32_t fewest = ~0U;
     uint32_t most = 0;
     for (size_t i = 0; i < search.vias.size(); ++i) {

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "core/rank/id_resolver.h"
+
 namespace mutuals::rank {
 namespace {
 
 Via* RoomAfter(size_t used, size_t more, std::vector<Via>& buffer) {
   if (buffer.size() < used + more) buffer.resize(used + more);
   return buffer.data() + used;
+}
+
+graph::NodeSet SourcesOf(const graph::View& view, const Query& query) {
+  if (query.similar_to) return FollowersOf(view, *query.similar_to);
+  return IfPresent(query.viewer) ? view.Out(*query.viewer) : graph::NodeSet();
 }
 
 }  // namespace
@@ -19,14 +26,16 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       scratch(memory.buffers()),
       meter(work_meter),
       eligibility(view, query),
-      following(view.Out(*query.viewer).size()),
-      min_mutuals(std::max(query.min_mutuals, 1U)) {
+      sources(SourcesOf(view, query)),
+      following(sources.size()),
+      min_mutuals(std::max(query.RequiredMutuals(), 1U)) {
   meter.Expect(following * kLookupWork);
   size_t plain_count = 0;
   const MutualRule rule = eligibility.mutual_rule();
   const graph::View::Rows rows = view.outgoing_rows();
   const bool follows = view.kind() == graph::Kind::kFollows;
-  view.Out(*query.viewer).ForEachRun([&](std::span<const Node> run) {
+  // A seed is counted as it would be with an edge from the viewer.
+  const auto add_vias = [&](std::span<const Node> run, bool seeds) {
     meter.Spend(run.size() * kLookupWork);
     for (const Node node : run) {
       view.PrefetchOut(node);
@@ -37,7 +46,8 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
     Via* next_hub = RoomAfter(hub_count, run.size(), scratch.hubs);
     for (const Node node : run) {
       const graph::NodeSet out = rows[node];
-      const uint32_t degree = follows ? view.Degree(node) : out.size();
+      const bool gains_neighbor = seeds && !(query.viewer && out.Contains(*query.viewer));
+      const uint32_t degree = (follows ? view.Degree(node) : out.size()) + gains_neighbor;
       // A node whose only neighbour is the viewer leads nowhere.
       if (degree < 2 || out.empty() || !rule.Allows(node, follows ? view.In(node) : out)) continue;
       out.Prefetch();
@@ -49,11 +59,20 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
       via.node = node;
       via.degree = degree;
       via.units = 1;
-      paths += out.size();
+      via.paths = out.size() + (seeds && !follows);
+      paths += via.paths;
     }
     plain_count = next_plain - scratch.vias.data();
     hub_count = next_hub - scratch.hubs.data();
-  });
+  };
+  sources.ForEachRun([&](std::span<const Node> run) { add_vias(run, false); });
+  if (!query.seeds.empty()) {
+    meter.Spend(query.seeds.size() * 8 * kLookupWork);
+    std::vector<Node> seeds(query.seeds.begin(), query.seeds.end());
+    std::erase_if(seeds, [&](Node seed) { return seed == query.viewer || sources.Contains(seed); });
+    following += seeds.size();
+    add_vias({seeds.begin(), std::ranges::lower_bound(seeds, kFirstAbsent)}, true);
+  }
 
   const auto hub_vias = std::span(scratch.hubs).first(hub_count);
   std::ranges::sort(hub_vias, {}, [](const Via& via) { return via.out.size(); });

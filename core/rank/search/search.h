@@ -12,7 +12,7 @@
 namespace mutuals::rank {
 
 struct Search {
-  // Gathers the vias of `request.viewer`, which must be set.
+  // Gathers the vias.
   Search(const graph::View& graph_view, const Query& request, Scratch& memory, Meter& work_meter);
 
   std::span<Via> plain_vias() const { return vias.first(vias.size() - hub_count); }
@@ -23,14 +23,16 @@ struct Search {
   Scratch::Buffers& scratch;
   Meter& meter;
   const Eligibility eligibility;
-  // |out(x)|
-  const uint32_t following;
+  // out(x), or what stands in for it.
+  const graph::NodeSet sources;
+  // Its size, with the seeds that it lacks.
+  uint32_t following;
   // At least 1.
   const uint32_t min_mutuals;
   // The hubs, which are the vias that have a bitmap, come last and by rising size.
   std::span<Via> vias;
   size_t hub_count = 0;
-  // The sum of the vias' sizes.
+  // The sum of the vias' paths.
   uint64_t paths = 0;
 };
 

@@ -28,8 +28,9 @@ class TopK {
   // The score that an offer must at least equal. Zero while there is room.
   double threshold() const { return worst_.score; }
 
+  bool Wants(const Suggestion& offer) const { return better_(offer, worst_); }
   void Offer(const Suggestion& offer) {
-    if (better_(offer, worst_)) Insert(offer);
+    if (Wants(offer)) Insert(offer);
   }
 
   // Best first.

@@ -16,6 +16,8 @@ namespace {
 
 // With more vias than this, 16 bits leave each under 32 units and rounding lets too many survive.
 constexpr size_t kMaxViasForNarrowSums = 2048;
+// What it costs to check and score a typical node from its own side.
+constexpr uint64_t kShortlistWork = 8 * kLookupWork;
 
 template <typename Counter, typename Bound>
 std::span<Candidate> Drain(const Search& search, const Bound& bound,
@@ -77,6 +79,22 @@ std::vector<Suggestion> RankBySum(const Search& search) {
   return Rescorer<Counter>(search).Run(bound, FindCandidates<Counter>(search, bound));
 }
 
+std::vector<Suggestion> RankShortlist(const Search& search) {
+  const std::vector<Node> nodes = search.eligibility.Shortlist();
+  search.meter.Spend(nodes.size() * kShortlistWork);
+  for (const Node node : nodes) search.view.PrefetchIn(node);
+  std::vector<Candidate> eligible;
+  for (const Node node : nodes) {
+    const graph::NodeSet followers = search.view.In(node);
+    if (followers.size() < search.min_mutuals) continue;
+    if (search.eligibility.Check(node, followers) == 0) {
+      eligible.push_back({node, 0, followers.size()});
+    }
+  }
+  FillWeights(search);
+  return Rescorer<uint32_t>(search).RunAll(eligible);
+}
+
 }  // namespace
 
 std::vector<Suggestion> RankByFormula(const Search& search) {
@@ -85,8 +103,11 @@ std::vector<Suggestion> RankByFormula(const Search& search) {
   const Plan& plan = search.query.plan;
   const bool wide = plan.wide_counters == Plan::kAlways;
 
-  if (search.query.scorer == Scorer::kAdamicAdar ||
-      search.query.scorer == Scorer::kResourceAllocation) {
+  const std::optional<size_t> shortlist = search.eligibility.shortlist_size();
+  if (shortlist && Plan::Decide(plan.score_shortlist, *shortlist * kShortlistWork < search.paths)) {
+    return RankShortlist(search);
+  }
+  if (IsSum(search.query.scorer)) {
     if (wide || vias > kMaxViasForNarrowSums) return RankBySum<uint32_t>(search);
     if (vias > TaggedSumBound::kMaxVias || plan.tag_counters == Plan::kNever) {
       return RankBySum<uint16_t>(search);

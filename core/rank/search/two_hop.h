@@ -6,7 +6,7 @@
 //   drop each y that may not be suggested to x
 //   sort the rest by score, then followers, then id, and keep the first `limit`
 //
-// This gives the same answer, bit for bit, through five tricks.
+// This gives the same answer, bit for bit, through six tricks.
 //
 //  1. The map is an array of counters of one or two bytes, which stays in cache. They cannot
 //     overflow, since a via reaches a node at most once and all weights together fit.
@@ -22,6 +22,8 @@
 //     it, and the others are looked up in their bitmaps. (hub_pruning.h)
 //  5. For one viewer, preferential attachment orders nodes as their followers do. So walking the
 //     most followed in order meets the best first. (popular.h)
+//  6. If the rules allow only a short list of nodes, each is scored from its own side: its mutuals
+//     are the vias among its followers. (via_index.h)
 #pragma once
 
 #include <vector>

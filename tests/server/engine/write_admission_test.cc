@@ -14,8 +14,8 @@ constexpr uint64_t kReserve = kLimit / 16;
 
 class WriteAdmissionTest : public testing::Test {
  protected:
-  absl::StatusOr<bool> Admit(Write write, size_t spare_nodes = graph::kMaxNodes) {
-    return admission_.Admit({std::move(write), Clock::time_point::max()}, spare_nodes, feeds_);
+  absl::StatusOr<bool> Admit(Write write) {
+    return admission_.Admit({std::move(write), Clock::time_point::max()}, state_);
   }
 
   // So many that memory is read anew.
@@ -35,7 +35,7 @@ class WriteAdmissionTest : public testing::Test {
                             .memory_in_use = [this] { return in_use_; }};
   metrics::Registry registry_;
   WriteAdmission admission_{options_, registry_};
-  Feeds feeds_;
+  AdmissionState state_;
 };
 
 TEST_F(WriteAdmissionTest, AFullServerTakesOnlyWhatRemovesOrProtects) {
@@ -72,6 +72,29 @@ TEST_F(WriteAdmissionTest, TheReserveIsNotSpentByChangesThatTakeNothingNorByOthe
   for (int i = 0; i < 100; ++i) ASSERT_OK(AdmitMany(block_));
 }
 
+TEST_F(WriteAdmissionTest, UnderACooldownRemovalsDrawOnTheReserve) {
+  const Change removal = {Change::Action::kUnlink, "a", "b"};
+  state_.has_cooldown = true;
+  for (in_use_ = kLimit + 1; in_use_ <= kLimit + kReserve; in_use_ += kReserve / 16) {
+    ASSERT_OK(AdmitMany(removal));
+  }
+  EXPECT_THAT(AdmitMany(removal), Fails(Code::kResourceExhausted, "reserve"));
+  state_.has_cooldown = false;
+  EXPECT_OK(AdmitMany(removal));
+}
+
+TEST_F(WriteAdmissionTest, WritesOfOneGroupShareTheLimitOnLabelKeys) {
+  const auto set = [&](const std::string& key, std::string_view value) {
+    const graph::Label labels[] = {{key, value}};
+    return Admit(WriteOf({{.action = Change::Action::kSetLabels, .source = "a", .labels = labels}}))
+        .status();
+  };
+  for (int key = 0; key < 32; ++key) ASSERT_OK(set(std::to_string(key), "yes"));
+  EXPECT_THAT(set("more", "yes"), Fails(Code::kInvalidArgument, "33 keys"));
+  EXPECT_OK(set("more", ""));
+  EXPECT_OK(set("0", "no"));
+}
+
 TEST_F(WriteAdmissionTest, AFeedMovesOnceAndItsRetryIsNotLogged) {
   EXPECT_TRUE(Move("", "1").value());
   EXPECT_FALSE(Move("", "1").value());
@@ -82,10 +105,11 @@ TEST_F(WriteAdmissionTest, AFeedMovesOnceAndItsRetryIsNotLogged) {
 TEST_F(WriteAdmissionTest, ARefusedWriteLeavesItsFeedAlone) {
   Write write = WriteOf({Link("a", "b")});
   write.SetFeed("feed", "", "1");
-  EXPECT_THAT(Admit(write, /*spare_nodes=*/0).status(), Fails(Code::kResourceExhausted, "nodes"));
-  EXPECT_EQ(admission_.Admit({write, Clock::now()}, graph::kMaxNodes, feeds_).status().code(),
+  state_.spare_nodes = 0;
+  EXPECT_THAT(Admit(write).status(), Fails(Code::kResourceExhausted, "nodes"));
+  EXPECT_EQ(admission_.Admit({write, Clock::now()}, state_).status().code(),
             Code::kDeadlineExceeded);
-  EXPECT_TRUE(feeds_.empty());
+  EXPECT_TRUE(state_.feeds.empty());
 }
 
 }  // namespace

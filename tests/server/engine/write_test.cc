@@ -11,14 +11,20 @@ namespace {
 using graph::Change;
 
 auto FieldsOf(const Change& change) {
-  return std::tie(change.action, change.source, change.target, change.relation, change.suggestible,
-                  change.usable_as_mutual);
+  std::vector<std::string_view> labels;
+  for (const auto& [key, value] : change.labels) labels.insert(labels.end(), {key, value});
+  return std::tuple(change.action, change.source, change.target, change.relation,
+                    change.suggestible, change.usable_as_mutual, change.until, labels);
 }
 
 TEST(Write, EveryKindOfChangeSurvivesBeingStored) {
-  std::vector<Change> changes = {{Change::Action::kDeleteNode, "gone"}};
+  const graph::Label labels[] = {{"age", "minor"}, {"gone", ""}, {"team", "red"}};
+  std::vector<Change> changes = {
+      {Change::Action::kDeleteNode, "gone"},
+      {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}};
   for (const graph::Relation relation : graph::kRelations) {
     changes.push_back({Change::Action::kLink, "a", "bb", relation});
+    if (relation == graph::Relation::kSnooze) changes.back().until += std::chrono::hours(9);
     changes.push_back({Change::Action::kUnlink, "ccc", "d", relation});
   }
   const std::optional<bool> settings[] = {std::nullopt, false, true};
@@ -34,8 +40,25 @@ TEST(Write, EveryKindOfChangeSurvivesBeingStored) {
   EXPECT_EQ(std::set(write.body.operations().begin(), write.body.operations().end()).size(),
             changes.size());
   std::vector<Change> decoded;
-  ASSERT_OK(DecodeChanges(write.body, decoded));
+  const auto buffer = DecodeChanges(write.body, decoded);
+  ASSERT_OK(buffer.status());
   EXPECT_TRUE(std::ranges::equal(decoded, changes, {}, FieldsOf, FieldsOf));
+}
+
+TEST(Write, ColumnsThatDisagreeAreDamage) {
+  const graph::Label labels[] = {{"age", "minor"}};
+  const Write whole =
+      WriteOf({Link("a", "b", graph::Relation::kSnooze),
+               {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}});
+  std::vector<stored::Write> bodies(4, whole.body);
+  bodies[0].clear_untils();
+  bodies[1].clear_label_counts();
+  bodies[2].set_label_counts(0, 2);
+  bodies[3].mutable_id_lengths()->RemoveLast();
+  for (const stored::Write& body : bodies) {
+    std::vector<Change> decoded;
+    EXPECT_THAT(DecodeChanges(body, decoded).status(), Fails(Code::kDataLoss, "malformed"));
+  }
 }
 
 TEST(Write, AnUnknownOperationIsNeverSkipped) {
@@ -43,7 +66,8 @@ TEST(Write, AnUnknownOperationIsNeverSkipped) {
     Write write = WriteOf({Link("a", "b")});
     write.body.mutable_operations()->Set(0, operation);
     std::vector<Change> decoded;
-    EXPECT_THAT(DecodeChanges(write.body, decoded), Fails(Code::kFailedPrecondition, "upgrade"));
+    EXPECT_THAT(DecodeChanges(write.body, decoded).status(),
+                Fails(Code::kFailedPrecondition, "upgrade"));
   }
 }
 

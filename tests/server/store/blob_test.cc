@@ -62,7 +62,7 @@ TEST(Blob, DoesNotBelieveAHugeStatedSize) {
 
 TEST(Blob, TellsANewerFormatFromDamage) {
   Write write;
-  EXPECT_THAT(DecodeBlob(EncodeBlob(write).replace(0, 2, "\x02\xfd"), write),
+  EXPECT_THAT(DecodeBlob(EncodeBlob(write).replace(0, 2, "\x03\xfc"), write),
               Fails(Code::kFailedPrecondition, "newer Mutuals"));
 }
 
