@@ -27,12 +27,12 @@ PATIENCE = int(os.environ.get("MUTUALS_TEST_PATIENCE", 120))
 
 @functools.cache
 def proto_files():
-    """The API, and gRPC's health and reflection services."""
+    """The API with what it imports, and gRPC's health and reflection services."""
     protos = ["mutuals/v1/mutuals.proto", "grpc/health/v1/health.proto",
               "grpc/reflection/v1alpha/reflection.proto"]
     with tempfile.NamedTemporaryFile() as out:
         subprocess.run(["protoc", f"-I{ROOT}/proto", "-I/usr/share/grpc-proto", f"-o{out.name}",
-                        *protos], check=True)
+                        "--include_imports", *protos], check=True)
         return descriptor_pb2.FileDescriptorSet.FromString(Path(out.name).read_bytes()).file
 
 

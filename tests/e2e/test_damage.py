@@ -92,13 +92,13 @@ def test_an_accepted_loss_serves_what_is_left(start, directory):
     assert not (directory / "accept-loss").exists()
 
 
-@pytest.mark.parametrize("statement", [
-    "PRAGMA user_version = 2",
-    "UPDATE log SET blob = x'02fd00'",
-    "UPDATE snapshot SET manifest = x'02fd00'"])
-def test_a_newer_format_stops_start_up(start, directory, statement):
+@pytest.mark.parametrize("statement, version", [
+    ("PRAGMA user_version = 2", 2),
+    ("UPDATE log SET blob = x'03fc00'", 3),
+    ("UPDATE snapshot SET manifest = x'03fc00'", 3)])
+def test_a_newer_format_stops_start_up(start, directory, statement, version):
     edit(directory, statement)
-    with pytest.raises(StartupError, match="format 2.*newer Mutuals"):
+    with pytest.raises(StartupError, match=f"format {version}.*newer Mutuals"):
         start()
 
 

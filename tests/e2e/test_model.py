@@ -1,17 +1,26 @@
-"""Random writes and reads agree with the naive model, across clean and killed restarts."""
+"""Random writes and reads agree with the naive model, across restarts, backups and replicas."""
 import random
+import time
+from collections import Counter
 
 import pytest
 
-from harness import FORMULAS, edge, fields_of, scorer
-from model import Model
+from harness import FORMULAS, PATIENCE, edge, fields_of, messages, run, scorer
+from model import Model, Question
 
 # Python orders strings by code point, which is also the order of their UTF-8 bytes.
 IDS = [*map(str, range(18)), "007", "é", "e\u0301", "日本", "😀", "a b", "a\0", "a", "x" * 256]
-KINDS = {"add_edge": 30, "remove_edge": 10, "block": 2, "unblock": 2, "dismiss": 3, "undismiss": 2,
-         "set_visibility": 3, "delete_node": 1}
-UNDOES = {"remove_edge": "RELATION_EDGE", "unblock": "RELATION_BLOCK",
-          "undismiss": "RELATION_DISMISSAL"}
+ANYONE = [*IDS, "newcomer"]
+LABELS = {"age": ["adult"] * 3 + ["minor"], "国": ["a"] * 4 + ["a\0", "v" * 256], "k" * 256: ["a"]}
+KINDS = {"add_edge": 36, "remove_edge": 10, "block": 2, "unblock": 2, "dismiss": 3, "undismiss": 2,
+         "set_visibility": 3, "delete_node": 1, "set_labels": 14, "add_pending": 3,
+         "remove_pending": 2, "snooze": 6}
+UNDOES = {"remove_edge": "RELATION_EDGE", "unblock": "RELATION_BLOCK", "snooze": "RELATION_SNOOZE",
+          "undismiss": "RELATION_DISMISSAL", "remove_pending": "RELATION_PENDING"}
+YEAR = 365 * 86_400
+# Long past or far ahead, and on both sides of where each cooldown ends.
+UNTILS = [int(time.time()) + years * YEAR for years in (-20, 2, 10)]
+COOLDOWNS = [YEAR, 5 * YEAR]
 TOLERANCE = 1e-6
 
 
@@ -22,17 +31,58 @@ def random_change(rng, model):
     if kind == "set_visibility":
         settings = rng.sample(list(model.switched_off), rng.randint(1, 2))
         return {kind: {"node": rng.choice(IDS)} | {name: rng.random() < 0.7 for name in settings}}
+    if kind == "set_labels":
+        labels = {key: rng.choice(LABELS[key]) if rng.random() < 0.85 else ""
+                  for key in rng.sample(list(LABELS), rng.randint(1, 3))}
+        return {kind: {"node": rng.choice(IDS), "labels": labels}}
     existing = sorted(model.links[UNDOES[kind]]) if kind in UNDOES else []
     pair = rng.choice(existing) if existing and rng.random() < 0.7 else rng.sample(IDS, 2)
+    if kind == "snooze" and rng.random() < 0.8:
+        return {kind: edge(*pair) | {"until": {"seconds": rng.choice(UNTILS)}}}
     return {kind: edge(*pair)}
 
 
+def random_policy(rng):
+    policy = {}
+    if rng.random() < 0.4:
+        policy["must_match"] = sorted(rng.sample(list(LABELS), rng.choice([1, 1, 2])))
+    if rng.random() < 0.5:
+        policy["removal_cooldown"] = {"seconds": rng.choice(COOLDOWNS)}
+    return policy
+
+
 def write(rng, server, model):
-    changes, changed = [], 0
-    for _ in range(rng.randint(1, 12)):
-        changes.append(random_change(rng, model))
-        changed += model.apply(changes[-1])
-    assert server.Write(changes=changes).changed_count == changed
+    """Makes one random write, and returns its revision."""
+    if rng.random() < 0.15:
+        policy = random_policy(rng)
+        reply, changed = server.SetPolicy(policy=policy), model.set_policy(policy)
+    else:
+        changes, changed = [], 0
+        for _ in range(rng.randint(1, 20)):
+            changes.append(random_change(rng, model))
+            changed += model.apply(changes[-1])
+        reply = server.Write(changes=changes)
+    assert reply.changed_count == changed
+    return reply.revision
+
+
+def random_filter(rng):
+    key = rng.choice([*LABELS, *LABELS, "unused"])
+    values = rng.choices([*LABELS.get(key, []), "unused"], k=rng.randint(1, 3))
+    return {"key": key} | rng.choice(
+        [{"any_of": values}, {"none_of": values}, {"same_as_viewer": True}])
+
+
+def random_request(rng):
+    request = dict(node=rng.choice(ANYONE), limit=rng.choice([1, 3, 10, 50]),
+                   max_named_mutuals=rng.choice([0, 2, 100]), min_mutuals=rng.choice([0, 0, 1, 2]),
+                   exclude=rng.sample(ANYONE, rng.randint(0, 3)),
+                   filters=[random_filter(rng) for _ in range(rng.choice([0, 0, 0, 1, 1, 2]))])
+    seeds = rng.choices([*ANYONE, request["node"]], k=rng.randint(1, 8))
+    request |= rng.choices([{}, {"seeds": seeds}, {"seeds": [request["node"]]},
+                            {"similar_to": rng.choice(ANYONE)}], [8, 5, 1, 5])[0]
+    given = rng.choices([*ANYONE, "stranger"], k=rng.choice([0, 3, 15, 40]))
+    return request | rng.choice([{}, {"fill_with_popular": True}, {"candidates": {"nodes": given}}])
 
 
 def must_precede(a, b, formula):
@@ -44,30 +94,62 @@ def must_precede(a, b, formula):
     return is_tie and (-a.followers, a.node) < (-b.followers, b.node)
 
 
-def check_suggestions(rng, server, model):
-    viewer, formula = rng.choice([*IDS, "newcomer"]), rng.choice(FORMULAS)
-    limit, named, fill = rng.choice([1, 3, 10, 50]), rng.choice([0, 2, 100]), rng.random() < 0.4
-    exclude, min_mutuals = rng.sample(IDS, rng.randint(0, 3)), 0 if fill else rng.randint(0, 2)
-    request = dict(node=viewer, scorer=scorer(formula), limit=limit, max_named_mutuals=named,
-                   fill_with_popular=fill, exclude=exclude, min_mutuals=min_mutuals)
+def check_page(server, question, formula, limit):
+    """Compares a page with the model's, and returns its suggestions."""
+    request = question.request | {"limit": limit}
     reply = server.SuggestFriends(**request)
-    assert list(server.BatchSuggestFriends(requests=[request]).responses) == [reply]
-    assert reply.node_known == (viewer in model.nodes())
-
-    remaining = model.candidates(viewer, formula, exclude, min_mutuals)
-    popular = [node for node in model.popular(viewer, exclude) if fill and node not in remaining]
+    remaining, rest = question.answer(formula)
     two_hop_count = min(limit, len(remaining))
     suggestions = [fields_of(suggestion) for suggestion in reply.suggestions]
-    assert len(suggestions) >= two_hop_count
+    assert len(suggestions) >= two_hop_count, request
     for suggestion in suggestions[:two_hop_count]:
+        assert suggestion["node"] in remaining, request
         best = remaining.pop(suggestion["node"])
         assert not [other for other in remaining.values() if must_precede(other, best, formula)]
+        named = [z for z in best.mutuals if z in question.nameable][:request["max_named_mutuals"]]
         assert suggestion == dict(
             node=best.node, score=pytest.approx(best.score, rel=TOLERANCE), origin="ORIGIN_TWO_HOP",
-            mutual_count=len(best.mutuals), mutuals=best.mutuals[:named])
+            mutual_count=len(best.mutuals), mutuals=named), request
+    origin = "ORIGIN_GIVEN" if "candidates" in request else "ORIGIN_POPULAR"
     assert suggestions[two_hop_count:] == [
-        dict(node=node, score=0, origin="ORIGIN_POPULAR", mutual_count=0, mutuals=[])
-        for node in popular[:limit - two_hop_count]]
+        dict(node=node, score=0, origin=origin, mutual_count=0, mutuals=[])
+        for node in rest[:limit - two_hop_count]], request
+    return suggestions
+
+
+def check_rotation(server, request, everyone):
+    reply = server.SuggestFriends(**request)
+    assert server.SuggestFriends(**request) == reply
+    page = [fields_of(suggestion) for suggestion in reply.suggestions]
+    assert len(page) == min(request["limit"], len(everyone)), request
+    assert page == [each for each in everyone[:4 * request["limit"]] if each in page], request
+
+
+def check_explanation(server, question, request, target, everyone):
+    found = fields_of(server.ExplainSuggestion(request=request, target=target))
+    assert found["reasons"] == question.reasons(target), (request, target)
+    places = {each["node"]: (rank, each) for rank, each in enumerate(everyone, 1)}
+    assert (found["rank"], found.get("suggestion")) == places.get(target, (0, None))
+    assert bool(found["reasons"]) != (target in places)
+
+
+def check_suggestions(rng, server, model):
+    formula = rng.choice(FORMULAS)
+    request = random_request(rng) | {"scorer": scorer(formula)}
+    question = Question(model, request)
+    check_page(server, question, formula, request["limit"])
+    everyone = check_page(server, question, formula, 1_000)
+    if rng.random() < 0.4:
+        request = request | {"rotation": f"day {rng.randrange(100)}"}
+        check_rotation(server, request, everyone)
+
+    reply = server.SuggestFriends(**request)
+    assert list(server.BatchSuggestFriends(requests=[request]).responses) == [reply]
+    assert reply.node_known == (request["node"] in model.nodes())
+    offered = [each["node"] for each in everyone]
+    for target in [*rng.sample(ANYONE, 3), rng.choice(offered or ["stranger"]),
+                   rng.choice([request["node"], request.get("similar_to", "stranger")])]:
+        check_explanation(server, question, request, target, everyone)
 
 
 def check_pages(rpc, field, expected, page_size, **request):
@@ -87,11 +169,25 @@ def check_pair(rng, server, model):
     check_pages(server.ListMutuals, "mutuals", model.mutuals(x, y), rng.randint(1, 3), **edge(x, y))
 
 
+def check_untils(pairs, untils, model):
+    """The model knows only roughly when the server logged a removal."""
+    assert [until.seconds for until in untils] == pytest.approx(
+        [model.snoozes[pair] for pair in pairs], abs=PATIENCE, rel=0)
+
+
 def check_node(rng, server, model):
     node, relation, incoming = rng.choice(IDS), rng.choice(list(model.links)), rng.random() < 0.5
     assert model.describe(node).items() <= fields_of(server.GetNode(node=node)).items()
     check_pages(server.ListLinks, "nodes", sorted(model.linked(node, relation, incoming)),
                 rng.randint(1, 5), node=node, relation=relation, incoming=incoming)
+    page = server.ListLinks(node=node, relation="RELATION_SNOOZE", incoming=incoming)
+    check_untils([(other, node) if incoming else (node, other) for other in page.nodes],
+                 page.until, model)
+
+
+def exported_snoozes(server):
+    return {(pair.source, pair.target): until for part in server.Export(relation="RELATION_SNOOZE")
+            for pair, until in zip(part.pairs, part.until, strict=True)}
 
 
 def check_whole_graph(server, model):
@@ -101,22 +197,71 @@ def check_whole_graph(server, model):
         parts = server.Export(relation=relation)
         pairs = [(pair.source, pair.target) for part in parts for pair in part.pairs]
         assert sorted(pairs) == model.exported(relation)
+    snoozes = exported_snoozes(server)
+    check_untils(snoozes, snoozes.values(), model)
+
+    label_counts = Counter(key for _, key in model.labels)
+    parts = list(server.ListNodes(with_state=True))
+    states = [fields_of(state) for part in parts for state in part.states]
+    assert sorted(states, key=lambda state: state["node"]) == model.states()
+    assert parts[0].label_keys == sorted(label_counts) and not any(part.nodes for part in parts)
+
     stats = server.GetStats()
     assert stats.node_count == len(nodes)
-    assert [stats.edge_count, stats.block_count, stats.dismissal_count] == [
-        len(model.exported(relation)) for relation in model.links]
+    assert [stats.edge_count, stats.block_count, stats.dismissal_count, stats.pending_count,
+            stats.snooze_count] == [len(model.exported(relation)) for relation in model.links]
+    assert dict(stats.label_counts) == label_counts
+    assert stats.policy == messages()["mutuals.v1.Policy"](**model.policy)
+
+
+def exercise(rng, servers, model, steps):
+    """Writes through any of the servers, and checks the answers of any."""
+    for _ in range(steps):
+        revision = write(rng, rng.choice(servers), model)
+        for server in servers:
+            server.GetNode(node="a", min_revision=revision)
+        for check in (check_suggestions, check_suggestions, check_pair, check_node):
+            check(rng, rng.choice(servers), model)
+    for server in servers:
+        check_whole_graph(server, model)
+
+
+def restore_elsewhere(serve, server, flags, directory):
+    server.output("backup", directory / "backup")
+    assert run("restore", directory / "backup", "--data-dir", directory / "data").returncode == 0
+    restored = serve("--data-dir", directory / "data", *flags)
+    assert exported_snoozes(restored) == exported_snoozes(server)
+    return restored
+
+
+@pytest.fixture(params=[False, True], ids=["friends", "follows"])
+def model(request):
+    return Model(follows=request.param)
+
+
+@pytest.fixture
+def flags(model):
+    """So small a log that restarts meet snapshots as well."""
+    return f"--follows={model.follows}", "--snapshot-log-bytes", 4096
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("follows", [False, True], ids=["friends", "follows"])
-def test_server_agrees_with_model(serve, follows, seed):
-    rng, model = random.Random(seed), Model(follows)
-    # So small a log that restarts meet snapshots as well.
-    server = serve(f"--follows={follows}", "--snapshot-log-bytes", 4096)
-    for kill in [True, False, True, True]:
-        for _ in range(30):
-            write(rng, server, model)
-            for check in (check_suggestions, check_suggestions, check_pair, check_node):
-                check(rng, server, model)
-        server.restart(kill)
-        check_whole_graph(server, model)
+def test_server_agrees_with_model(serve, model, flags, seed, tmp_path):
+    rng, server = random.Random(seed), serve(*flags)
+    for kill in [True, False, True]:
+        exercise(rng, [server], model, 25)
+        snoozes = exported_snoozes(server)
+        check_whole_graph(server.restart(kill), model)
+        assert exported_snoozes(server) == snoozes
+    restored = restore_elsewhere(serve, server, flags, tmp_path)
+    check_whole_graph(restored, model)
+    exercise(rng, [restored], model, 15)
+
+
+def test_replicas_agree_with_model(serve, database, model, flags, tmp_path):
+    rng, servers = random.Random(2), [serve("--postgres", database.url, *flags) for _ in range(2)]
+    for server in servers:
+        exercise(rng, servers, model, 25)
+        check_whole_graph(server.restart(kill=True), model)
+        assert exported_snoozes(servers[0]) == exported_snoozes(servers[1])
+    check_whole_graph(restore_elsewhere(serve, servers[0], flags, tmp_path), model)

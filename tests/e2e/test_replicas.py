@@ -159,7 +159,7 @@ def test_a_replica_reloads_when_the_log_has_lost_or_replaced_records(
     assert ("lost", "~") not in pairs(server) and ("kept", "~") in pairs(server)
 
 
-@pytest.mark.parametrize("blob, message", [("01fe00", "damaged"), ("02fd00", "newer Mutuals")])
+@pytest.mark.parametrize("blob, message", [("01fe00", "damaged"), ("03fc00", "newer Mutuals")])
 def test_a_record_that_cannot_be_applied_stops_a_replica_serving(replica, database, blob, message):
     server = replica()
     database.sql(f"""
