@@ -26,6 +26,7 @@ add_library(mutuals_core
   rank/search/rotation.cc
   rank/search/search.cc
   rank/search/two_hop.cc
+  rank/shortlist.cc
   rank/suggest.cc)
 # What an embedding program includes, and what those include. Only these are installed.
 target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
@@ -53,6 +54,7 @@ target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_D
   rank/query.h
   rank/scorer.h
   rank/scratch.h
+  rank/shortlist.h
   rank/suggest.h)
 add_library(mutuals::core ALIAS mutuals_core)
 mutuals_target(mutuals_core)

@@ -11,6 +11,7 @@
 
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ using ValueId = uint32_t;
 inline constexpr ValueId kNoValue = 0;
 
 class LabelColumn {
+  using Page = std::shared_ptr<uint8_t[]>;
+
  public:
   explicit LabelColumn(std::string_view key) : key_(key) {}
 
@@ -31,21 +34,42 @@ class LabelColumn {
   // How many nodes have a value.
   size_t size() const { return size_; }
 
-  // Any number will do for `node`.
-  ValueId operator[](Node node) const {
-    const size_t page = node / kPageNodes;
-    if (page >= pages_.size() || !pages_[page]) return kNoValue;
-    uint32_t word = 0;
-    std::memcpy(&word, pages_[page].get() + node % kPageNodes * width_, sizeof(word));
-    return le32toh(word) & largest_id_;
-  }
+  // The values, in a form small enough for a loop to keep in registers.
+  class Reader {
+   public:
+    explicit Reader(const LabelColumn& column)
+        : pages_(column.pages_), width_(column.width_), largest_id_(column.largest_id_) {}
+
+    // Any number will do for `node`.
+    ValueId operator[](Node node) const {
+      const size_t page = node / kPageNodes;
+      if (page >= pages_.size() || !pages_[page]) return kNoValue;
+      uint32_t word = 0;
+      std::memcpy(&word, pages_[page].get() + size_t{node % kPageNodes} * width_, sizeof(word));
+      return le32toh(word) & largest_id_;
+    }
+
+   private:
+    std::span<const Page> pages_;
+    uint32_t width_;
+    ValueId largest_id_;
+  };
+
+  ValueId operator[](Node node) const { return Reader(*this)[node]; }
+  // No value's number is above this.
+  ValueId largest_id() const { return largest_id_; }
 
   // kNoValue if no node has `text`.
   ValueId Find(std::string_view text) const;
   // Some node has `id`.
   std::string_view Text(ValueId id) const { return values_.Find(id)->text; }
+  size_t CountOf(ValueId id) const { return values_.Find(id)->count; }
   // Likewise, and the column is indexed.
   NodeSet NodesWith(ValueId id) const { return values_.Find(id)->nodes; }
+
+  // Appends the nodes that have `id`, by reading all of scan_bytes().
+  void Scan(ValueId id, std::vector<Node>& nodes) const;
+  size_t scan_bytes() const { return size_t{node_limit()} * width_; }
 
   // The rest is for the writer.
 
@@ -60,8 +84,6 @@ class LabelColumn {
  private:
   static constexpr Node kPageNodes = 4096;
 
-  using Page = std::shared_ptr<uint8_t[]>;
-
   struct Value {
     std::string text;
     uint32_t count = 0;
@@ -71,6 +93,8 @@ class LabelColumn {
     NodeSet published_nodes;
   };
 
+  template <typename Cell>
+  void ScanCells(ValueId id, std::vector<Node>& nodes) const;
   template <typename Edit>
   static void EditNodes(Value& value, PendingVersion& pending, Edit&& edit);
 

@@ -9,6 +9,8 @@ using graph::Relation;
 
 // Past this many, asking about the few leaders is quicker than striking out each.
 constexpr size_t kMaxListed = 1024;
+// Each value takes a scan of its column, so with more it is quicker to ask about every node.
+constexpr size_t kMaxShortlistedValues = 16;
 
 }  // namespace
 
@@ -31,26 +33,15 @@ Eligibility::Eligibility(const graph::View& view, const Query& query)
   }
   listed_count_ += 1 + query.exclude.size() + query.seeds.size() + connected_.size() +
                    mutual_rule_.blocked_.size() + mutual_rule_.blocked_by_.size();
-  AddPolicy();
+  for (const std::string& key : view.policy().must_match) {
+    AddFilter({key, Filter::kSameAsViewer}, kPolicy);
+  }
   for (const Filter& filter : query.filters) AddFilter(filter, kFilter);
   if (query.similar_to) AddSimilarTo(*query.similar_to);
-  if (query.candidates) unlisted_reasons_ |= kNotACandidate;
-}
-
-std::optional<size_t> Eligibility::shortlist_size() const {
-  if (!query_.candidates) return peers_ ? std::optional<size_t>(peers_->size()) : std::nullopt;
-  return std::min(query_.candidates->size(), peers_ ? peers_->size() : SIZE_MAX);
-}
-
-std::vector<Node> Eligibility::Shortlist() const {
-  if (query_.candidates && query_.candidates->size() == shortlist_size()) {
-    const auto absent = std::ranges::lower_bound(*query_.candidates, kFirstAbsent);
-    return {query_.candidates->begin(), absent};
+  if (query.candidates) {
+    unlisted_reasons_ |= kNotACandidate;
+    Offer(Shortlist(*query.candidates));
   }
-  std::vector<Node> nodes;
-  nodes.reserve(peers_->size());
-  peers_->ForEachRun([&](auto run) { nodes.insert(nodes.end(), run.begin(), run.end()); });
-  return nodes;
 }
 
 void Eligibility::AddList(Reason reason, Node owner, Relation relation, Direction direction) {
@@ -66,14 +57,8 @@ void Eligibility::AddList(Reason reason, Node owner, Relation relation, Directio
   }
 }
 
-void Eligibility::AddPolicy() {
-  for (const std::string& key : view_.policy().must_match) {
-    AddFilter({key, Filter::kSameAsViewer}, kPolicy);
-    if (allows_nobody()) return;
-    const graph::LabelColumn& column = *view_.labels().Find(key);
-    const graph::NodeSet peers = column.NodesWith(column[*query_.viewer]);
-    if (!peers_ || peers.size() < peers_->size()) peers_ = peers;
-  }
+void Eligibility::Offer(Shortlist shortlist) {
+  if (!shortlist_ || shortlist.work() < shortlist_->work()) shortlist_ = std::move(shortlist);
 }
 
 void Eligibility::AddFilter(const Filter& filter, Reason reason) {
@@ -85,12 +70,15 @@ void Eligibility::AddFilter(const Filter& filter, Reason reason) {
     for (const std::string_view text : filter.values) values.push_back(column->Find(text));
   }
   std::erase(values, kNoValue);
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
 
   const bool negated = filter.condition == Filter::kNoneOf;
   if (values.empty()) {
     if (!negated) reasons_of_all_ |= reason;
     return;
   }
+  if (!negated && values.size() <= kMaxShortlistedValues) Offer(Shortlist(*column, values));
   label_rules_.push_back({reason, LabelCondition(*column, std::move(values), negated)});
   unlisted_reasons_ |= reason;
 }
@@ -105,9 +93,10 @@ void Eligibility::AddSimilarTo(Node profile) {
 }
 
 bool Eligibility::Names(const ListRule& rule, Node node) const {
-  return rule.nodes.Contains(node) &&
-         (rule.reason != kSnoozed ||
-          query_.now < view_.snooze_times().Until({*query_.viewer, node}));
+  if (!rule.nodes.Contains(node)) return false;
+  const graph::SnoozeTimes& times = view_.snooze_times();
+  return rule.reason != kSnoozed || query_.now < times.earliest() ||
+         query_.now < times.Until({*query_.viewer, node});
 }
 
 }  // namespace mutuals::rank

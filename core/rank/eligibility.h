@@ -9,6 +9,7 @@
 #include "core/graph/view.h"
 #include "core/rank/label_condition.h"
 #include "core/rank/query.h"
+#include "core/rank/shortlist.h"
 
 namespace mutuals::rank {
 
@@ -64,7 +65,7 @@ class MutualRule {
 
 class Eligibility {
  public:
-  // `query` must outlive it.
+  // What `query` points to must outlive it.
   Eligibility(const graph::View& view, const Query& query);
 
   // Those of the reasons in `asked` that apply to `node`, so zero if it may be suggested.
@@ -100,6 +101,13 @@ class Eligibility {
     return (asked & ~kRowReasons) == 0 ? found : found | (reasons_of_all_ & asked);
   }
 
+  // Moves to the front the items whose `node` has none of kLabelReasons. It is Check, for many.
+  template <typename Item>
+  std::span<Item> KeepIfLabelsAllow(std::span<Item> items) const {
+    for (const LabelRule& rule : label_rules_) items = rule.condition.KeepPassing(items);
+    return items;
+  }
+
   // Whether some reason applies to every node. Then nothing below need hold.
   bool allows_nobody() const { return reasons_of_all_ != 0; }
 
@@ -125,10 +133,8 @@ class Eligibility {
   // Usually none.
   Reasons unlisted_reasons() const { return unlisted_reasons_; }
 
-  // The policy and Query::candidates each allow only nodes of a list, which may be far quicker to
-  // go through than any search. These are for the shortest such list, if there is one.
-  std::optional<size_t> shortlist_size() const;
-  std::vector<Node> Shortlist() const;
+  // The cheapest of those that the policy, the filters and Query::candidates give, if any does.
+  const std::optional<Shortlist>& shortlist() const { return shortlist_; }
 
   const MutualRule& mutual_rule() const { return mutual_rule_; }
 
@@ -143,19 +149,18 @@ class Eligibility {
   };
 
   void AddList(Reason reason, Node owner, graph::Relation relation, graph::Direction direction);
-  void AddPolicy();
+  void Offer(Shortlist shortlist);
   void AddFilter(const Filter& filter, Reason reason);
   void AddSimilarTo(Node profile);
   bool Names(const ListRule& rule, Node node) const;
 
   const graph::View& view_;
-  const Query& query_;
+  const Query query_;
   MutualRule mutual_rule_;
   graph::NodeSet connected_;
   absl::InlinedVector<ListRule, 4> list_rules_;
   std::vector<LabelRule> label_rules_;
-  // Those who share the viewer's rarest value of the policy's keys.
-  std::optional<graph::NodeSet> peers_;
+  std::optional<Shortlist> shortlist_;
   Reasons reasons_of_all_ = 0;
   size_t listed_count_ = 0;
   Reasons unlisted_reasons_ = 0;

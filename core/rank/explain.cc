@@ -15,14 +15,16 @@ Reasons ReasonsAgainst(const Search& search, Node target) {
   Reasons reasons = search.eligibility.Check(target, followers);
   // The search begins at these, so they have no mutuals to speak of.
   if (target == query.viewer || target == query.similar_to) return reasons;
-  if (query.fill_with_popular && !followers.empty()) return reasons;
+  const bool followed = !followers.empty() || std::ranges::binary_search(query.seeds, target);
+  if (query.fill_with_popular && followed) return reasons;
 
   uint32_t mutuals = 0;
   if ((reasons & kBlocked) == 0) {
     ViaIndex<uint32_t>(search).ForEachMutual(followers, [&](size_t via) { mutuals += via != 0; });
   }
   if (mutuals < query.RequiredMutuals()) reasons |= kTooFewMutuals;
-  if (mutuals == 0 && !query.candidates) reasons |= kNotACandidate;
+  const bool given = query.candidates && query.RequiredMutuals() == 0;
+  if (mutuals == 0 && !given) reasons |= kNotACandidate;
   return reasons;
 }
 

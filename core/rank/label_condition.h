@@ -2,7 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <bitset>
+#include <array>
+#include <span>
 #include <vector>
 
 #include "core/graph/label_column.h"
@@ -11,27 +12,41 @@ namespace mutuals::rank {
 
 class LabelCondition {
  public:
-  // A node passes if its value is among `values`, or if `negated`, if it is not.
+  // A node passes if its value is among `values`, which rise; or if `negated`, if it is not.
   LabelCondition(const graph::LabelColumn& column, std::vector<graph::ValueId> values, bool negated)
-      : column_(&column), values_(std::move(values)), negated_(negated) {
-    std::ranges::sort(values_);
-    for (const graph::ValueId id : values_) {
-      if (id < small_values_.size()) small_values_.set(id);
-    }
+      : column_(column),
+        values_(std::move(values)),
+        exact_(column.largest_id() < low_bytes_.size()),
+        negated_(negated) {
+    for (const graph::ValueId id : values_) low_bytes_[id % low_bytes_.size()] = true;
   }
 
-  bool Passes(graph::Node node) const {
-    const graph::ValueId id = (*column_)[node];
-    const bool listed =
-        id < small_values_.size() ? small_values_[id] : std::ranges::binary_search(values_, id);
-    return listed != negated_;
+  bool Passes(graph::Node node) const { return Lists(column_[node]) != negated_; }
+
+  // Moves the items whose `node` passes to the front, in order.
+  template <typename Item>
+  std::span<Item> KeepPassing(std::span<Item> items) const {
+    const graph::LabelColumn::Reader column = column_;
+    const bool negated = negated_;
+    size_t kept = 0;
+    for (const Item item : items) {
+      items[kept] = item;
+      kept += Lists(column[item.node]) != negated;
+    }
+    return items.first(kept);
   }
 
  private:
-  const graph::LabelColumn* column_;
-  // Most keys have no other, and then Passes has no branch to mispredict.
-  std::bitset<256> small_values_;
+  bool Lists(graph::ValueId id) const {
+    const bool maybe = low_bytes_[id % low_bytes_.size()];
+    return exact_ ? maybe : maybe && std::ranges::binary_search(values_, id);
+  }
+
+  graph::LabelColumn::Reader column_;
   std::vector<graph::ValueId> values_;
+  // Whether some value ends in each byte. For most keys that is the whole number, so it is exact.
+  std::array<bool, 256> low_bytes_{};
+  bool exact_;
   bool negated_;
 };
 

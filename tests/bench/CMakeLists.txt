@@ -13,7 +13,8 @@ target_link_libraries(empty_server PRIVATE PkgConfig::JEMALLOC mutuals_client ab
 
 # GraphBLAS is large, so only those who benchmark or lint install it.
 add_executable(rank_bench EXCLUDE_FROM_ALL
-  baseline.cc edge_list.cc graphblas_peer.cc learned_bench.cc rank_bench.cc ${allocator})
+  audience_bench.cc baseline.cc edge_list.cc graphblas_peer.cc learned_bench.cc rank_bench.cc
+  ${allocator})
 mutuals_target(rank_bench)
 target_link_libraries(rank_bench PRIVATE
   PkgConfig::JEMALLOC mutuals_core mutuals_edgelist absl::flat_hash_map graphblas)

@@ -1,6 +1,6 @@
 // Times ranking in process. Usage: rank_bench EDGE_LIST [PART...], where a part is "suite",
-// "churn", "threads", "learned" or "graphblas"; all by default. It prints one line of JSON for each
-// measurement.
+// "churn", "threads", "learned", "audience" or "graphblas"; all by default. It prints one line of
+// JSON for each measurement.
 //
 // Contestants take turns on the same fresh viewers, so that noise falls on both alike and no answer
 // is ever warm from the round before.
@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "core/rank/suggest.h"
+#include "tests/bench/audience_bench.h"
 #include "tests/bench/baseline.h"
 #include "tests/bench/graphblas_peer.h"
 #include "tests/bench/learned_bench.h"
@@ -150,6 +151,7 @@ void Run(const std::string& path, const std::set<std::string>& parts) {
   }
   if (wanted("threads")) RaceThreads(graph, *view);
   if (wanted("learned")) RaceLearned(graph, *view);
+  if (wanted("audience")) RaceAudience(graph);
   if (wanted("graphblas")) {
     RaceCell("graphblas", graph, *view, baseline(rank::Scorer::kAdamicAdar),
              rank::Scorer::kAdamicAdar, false);

@@ -82,6 +82,15 @@ def measure_learned(graphs: list[Path]) -> None:
              f"{seconds:.0f} s, {server.peak_resident_bytes() / 1e6:.0f} MB")
 
 
+def measure_audience(graphs: list[Path]) -> None:
+    """What labels, filters, the policy and long lists of rules cost, on the largest graph."""
+    for row in rank_bench(graphs[-1], "audience"):
+        if "bytes_each" in row:
+            show(row["case"], f"{row['bytes_each']:.1f} bytes a node")
+        else:
+            show(row["case"], f"{row['us']:.1f} us: {1 / speedup(row):.2f} times {row['against']}")
+
+
 def postgres_microseconds(graph: Path) -> float:
     with serving("--in-memory", graph=graph) as server, running() as database:
         viewers = random.Random(1).choices(range(1, len(all_nodes(server)) + 1), k=200)

@@ -33,6 +33,20 @@ struct CheckedGraph {
     Commit(changes);
   }
 
+  // Moves the clock, drops the snoozes that have ended, and replaces the policy.
+  void ChangeTimeAndPolicy(Generator& generator) {
+    const graph::Time time = graph::Time() + generator.AnyTime().time_since_epoch() / 2;
+    graph.SetTime(time);
+    model.SetTime(time);
+    EXPECT_EQ(graph.DropExpiredSnoozes(time, SIZE_MAX), model.DropExpiredSnoozes(time));
+    SetPolicy(generator.AnyPolicy());
+  }
+
+  void SetPolicy(const graph::Policy& policy) {
+    EXPECT_EQ(graph.SetPolicy(policy), model.SetPolicy(policy));
+    Commit({});
+  }
+
   graph::Graph graph;
   Model model;
   std::shared_ptr<const graph::View> view;
@@ -41,7 +55,7 @@ struct CheckedGraph {
 
 inline graph::Change Add(std::string_view source, std::string_view target,
                          graph::Relation relation = graph::Relation::kEdge) {
-  return {graph::Change::Action::kLink, source, target, relation};
+  return {.source = source, .target = target, .relation = relation, .until = graph::Time::max()};
 }
 
 inline graph::Change Remove(std::string_view source, std::string_view target) {

@@ -41,6 +41,7 @@ void ReadWhileWriting(graph::Kind kind, size_t id_count, size_t initial_changes,
     });
   }
   while (checks_left > 0) {
+    checked.ChangeTimeAndPolicy(generator);
     for (int i = 0; i < 20; ++i)
       checked.CommitRandom(generator, 1 + generator.Below(id_count / 20), 50);
     auto next = std::make_shared<const Version>(Version{checked.view, checked.model});

@@ -137,9 +137,13 @@ TEST_P(EvaluateTest, ACopyKeepsTheEdgesAndThePrivacyOfALiveGraph) {
   const auto copy = list.Build(std::vector(list.edges.size(), Role::kVisible));
   const auto view = copy->Publish();
   for (const std::string& id : checked.model.Named()) {
-    const Ids& dismissed =
-        checked.model.Links(id, graph::Relation::kDismissal, graph::Direction::kOutgoing);
-    const Request request = {.viewer = id, .exclude = dismissed};
+    // A copy leaves out the rules that are one viewer's choice.
+    Request request = {id};
+    for (const std::string& other : checked.model.Named()) {
+      constexpr rank::Reasons kChoices = rank::kDismissed | rank::kPending | rank::kSnoozed;
+      if ((checked.model.ReasonsAgainst({id}, other) & kChoices) != 0)
+        request.exclude.insert(other);
+    }
     EXPECT_EQ(Suggest(*view, request), Suggest(*checked.view, request));
   }
 }

@@ -23,6 +23,7 @@ void Churn(Kind kind, uint64_t seed, size_t id_count, size_t largest_write, int 
   std::deque<std::pair<std::shared_ptr<const graph::View>, Model>> held;
   for (const int percent_removals : {5, 50, 98, 30}) {
     for (int i = 0; i < writes_per_phase; ++i) {
+      if (i % 10 == 0) checked.ChangeTimeAndPolicy(generator);
       checked.CommitRandom(generator, 1 + generator.Below(largest_write), percent_removals);
       if (generator.Below(writes_per_phase) < 2) held.emplace_back(checked.view, checked.model);
       if (held.size() < 2) continue;
@@ -97,6 +98,29 @@ TEST_P(GraphTest, AWriteThatIsPublishedInStepsRetainsLittleAndEndsTheSame) {
   ExpectSameGraph(*checked.graph.Publish(), checked.model);
 }
 
+TEST(Graph, ALabelKeyOutgrowsEachWidthWithoutChangingOldViews) {
+  const std::vector<std::string> ids = Numbered("", 70'000);
+  graph::Graph graph(Kind::kFriends);
+  graph.SetPolicy({{"name"}});
+  std::vector<std::pair<size_t, std::shared_ptr<const graph::View>>> views;
+  for (size_t count = 1; count <= ids.size(); ++count) {
+    const graph::Label labels[] = {{"name", ids[count - 1]}};
+    graph.Apply(std::vector<graph::Change>{
+        {.action = graph::Change::Action::kSetLabels, .source = ids[count - 1], .labels = labels}});
+    if (count == 200 || count == 50'000 || count == ids.size()) {
+      views.emplace_back(count, graph.Publish());
+    }
+  }
+  for (const auto& [count, view] : views) {
+    const graph::LabelColumn& column = *view->labels().Find("name");
+    ASSERT_EQ(column.size(), count);
+    for (const std::string& id : std::span(ids).first(count)) {
+      ASSERT_EQ(column.Text(column[*view->Find(id)]), id);
+      ASSERT_EQ(column.NodesWith(column.Find(id)).size(), 1U);
+    }
+  }
+}
+
 TEST(Graph, NumbersAreReusedOnlyAfterOldViewsEnd) {
   CheckedGraph checked(Kind::kFriends);
   checked.Commit({Add("a", "b")});
@@ -135,6 +159,11 @@ std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
   for (Node node = 0; node < view.node_limit(); ++node) {
     if (!view.InUse(node)) continue;
     EXPECT_TRUE(loader.AddNode(node, view.Id(node), graph::VisibilityOf(view.In(node))));
+    for (const graph::Label label : view.labels().Of(node))
+      EXPECT_TRUE(loader.SetLabel(node, label));
+    view.Links(node, Relation::kSnooze, Direction::kOutgoing).ForEach([&](Node other) {
+      EXPECT_TRUE(loader.SetSnoozeTime({node, other}, view.snooze_times().Until({node, other})));
+    });
   }
   for (const Relation relation : graph::kRelations) {
     for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
@@ -147,12 +176,14 @@ std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
       }
     }
   }
+  loader.SetPolicy(view.policy());
   return std::move(loader).Finish();
 }
 
 TEST_P(GraphTest, LoadedGraphIsTheSameAndTakesWrites) {
   CheckedGraph checked(GetParam());
   Generator generator(2, 5000);
+  checked.SetPolicy({{"age", "school"}, graph::Duration(30)});
   for (int i = 0; i < 10; ++i) checked.CommitRandom(generator, 3000, 10);
   const std::unique_ptr<graph::Graph> loaded = Reload(*checked.view);
   ASSERT_NE(loaded, nullptr);
@@ -182,6 +213,10 @@ TEST(Loader, RefusesWhatCannotBeAGraph) {
   graph::Loader one_sided = with_three_nodes();
   EXPECT_TRUE(one_sided.SetList(Relation::kEdge, Direction::kOutgoing, 0, std::vector<Node>{1}));
   EXPECT_EQ(std::move(one_sided).Finish(), nullptr);
+  EXPECT_FALSE(with_three_nodes().SetLabel(3, {"age", "minor"}));
+  graph::Loader unlisted_snooze = with_three_nodes();
+  EXPECT_TRUE(unlisted_snooze.SetSnoozeTime({0, 1}, graph::Time::max()));
+  EXPECT_EQ(std::move(unlisted_snooze).Finish(), nullptr);
 }
 
 }  // namespace

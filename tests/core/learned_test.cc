@@ -28,26 +28,7 @@ const rank::Model kModel = [] {
 }();
 
 std::vector<Answer> Ask(const graph::View& view, const Request& request, rank::Meter meter = {}) {
-  // Shared, so that one query that leaves it dirty spoils the next.
-  static rank::Scratch scratch;
-  std::set<graph::Node> found;
-  for (const std::string& id : request.exclude) {
-    if (view.Find(id)) found.insert(*view.Find(id));
-  }
-  const std::vector<graph::Node> exclude(found.begin(), found.end());
-  const rank::Query query = {view.Find(request.viewer),
-                             rank::Scorer::kLearned,
-                             request.limit,
-                             request.min_mutuals,
-                             exclude,
-                             request.fill_with_popular,
-                             {},
-                             &kModel};
-  std::vector<Answer> page;
-  for (const rank::Suggestion& each : rank::Suggest(view, query, scratch, meter)) {
-    page.push_back({std::string(view.Id(each.node)), each.score, each.mutual_count});
-  }
-  return page;
+  return Suggest(view, request, {}, &kModel, std::move(meter));
 }
 
 std::map<std::string, uint32_t> MutualCounts(const std::vector<Answer>& page) {
@@ -93,18 +74,41 @@ TEST_P(LearnedTest, RanksTheFormulasCandidatesThenFollowsResourceAllocation) {
   EXPECT_GT(beyond_pools, 0);
 }
 
-TEST_P(LearnedTest, EveryPageIsTheStartOfOneRankingLessWhatItExcludes) {
+TEST_P(LearnedTest, EveryPageIsTheStartOfOneRankingLessWhatItsRulesLeaveOut) {
   for (int i = 0; i < 300; ++i) {
-    const Request request = random_.AnyRequest();
+    Request request = random_.AnyRequest();
+    request.seeds.clear();
+    request.similar_to.clear();
+    checked_.SetPolicy({});
     std::vector<Answer> expected =
-        Ask(*checked_.view, {.viewer = request.viewer,
-                             .limit = 100'000,
-                             .fill_with_popular = request.fill_with_popular});
+        Ask(*checked_.view, {.viewer = request.viewer, .limit = 100'000, .now = request.now});
+    checked_.SetPolicy(random_.AnyPolicy());
     std::erase_if(expected, [&](const Answer& each) {
-      return request.exclude.contains(each.id) || each.mutual_count < request.min_mutuals;
+      return each.mutual_count < request.min_mutuals ||
+             checked_.model.ReasonsAgainst(request, each.id) != 0;
     });
+    Request whole = request;
+    whole.limit = 100'000;
+    std::ranges::copy_if(checked_.model.Suggest(whole), std::back_inserter(expected),
+                         [](const Answer& each) { return each.mutual_count == 0; });
     expected.resize(std::min<size_t>(expected.size(), request.limit));
     EXPECT_EQ(Ask(*checked_.view, request), expected);
+  }
+}
+
+TEST_P(LearnedTest, SeedsRankAsRealEdgesWould) {
+  for (int i = 0; i < 100; ++i) {
+    Request request = {i % 4 == 0 ? "new" + std::to_string(i) : random_.AnyId()};
+    request.min_mutuals = 1 + i % 2;
+    request.limit = 150;
+    for (int seed = 0; seed < 8; ++seed) request.seeds.insert(random_.SkewedId());
+    request.seeds.insert("absent" + std::to_string(i));
+    request.seeds.erase(request.viewer);
+    const std::vector<Answer> seeded = Ask(*checked_.view, request);
+    const std::vector<std::string> seeds(request.seeds.begin(), request.seeds.end());
+    checked_.Commit(Star(request.viewer, seeds));
+    request.seeds.clear();
+    EXPECT_EQ(seeded, Ask(*checked_.view, request));
   }
 }
 
@@ -129,7 +133,7 @@ TEST_P(LearnedTest, AnswersDependOnNeitherHistoryNorInstructionSet) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     for (int i = 0; i < 30; ++i) {
-      const Request request = random_.AnyRequest();
+      const Request request = random_.PlainRequest();
       const std::vector<Answer> expected = Ask(*checked_.view, request);
       hwy::SetSupportedTargetsForTest(target);
       EXPECT_EQ(Ask(*view, request), expected);

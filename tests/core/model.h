@@ -2,13 +2,16 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <map>
 #include <random>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/graph/graph.h"
+#include "core/rank/explain.h"
 #include "core/rank/pair.h"
 #include "core/rank/suggest.h"
 
@@ -23,6 +26,12 @@ struct Request {
   uint32_t min_mutuals = 0;
   Ids exclude;
   bool fill_with_popular = false;
+  std::vector<rank::Filter> filters;
+  Ids seeds;
+  std::string similar_to;
+  std::optional<Ids> candidates;
+  std::string rotation;
+  graph::Time now;
 };
 
 struct Answer {
@@ -41,6 +50,14 @@ class Model {
   // Returns how many had an effect.
   size_t Apply(const std::vector<graph::Change>& changes);
 
+  bool SetPolicy(const graph::Policy& policy) { return std::exchange(policy_, policy) != policy; }
+  void SetTime(graph::Time time) { time_ = time; }
+  size_t DropExpiredSnoozes(graph::Time now);
+
+  const graph::Policy& policy() const { return policy_; }
+  const std::map<std::string, std::string>& LabelsOf(const std::string& id) const;
+  // Time::min() if there is no snooze.
+  graph::Time SnoozedUntil(const std::string& from, const std::string& to) const;
   const Ids& Links(const std::string& id, graph::Relation relation,
                    graph::Direction direction) const;
   const Ids& Out(const std::string& id) const;
@@ -53,10 +70,12 @@ class Model {
 
   // Most telling first.
   std::vector<std::string> Mutuals(const std::string& viewer, const std::string& other) const;
-  double Score(rank::Scorer scorer, const std::string& viewer, const std::string& other,
+  double Score(rank::Scorer scorer, double following, const std::string& other,
                const std::vector<uint32_t>& mutual_degrees) const;
   std::vector<std::string> Popular() const;
+  // It ignores the rotation.
   std::vector<Answer> Suggest(const Request& request) const;
+  rank::Reasons ReasonsAgainst(const Request& request, const std::string& target) const;
 
  private:
   using Lists = std::map<std::string, Ids>;
@@ -64,18 +83,37 @@ class Model {
   bool ApplyOne(const graph::Change& change);
   bool SetLink(graph::Relation relation, const std::string& from, const std::string& to,
                bool present);
+  bool Snooze(const std::string& from, const std::string& to, graph::Time until);
+  bool SetLabels(const std::string& id, std::span<const graph::Label> labels);
+  // Calls `ask(model, request)` with the seeds turned into edges.
+  template <typename Ask>
+  auto WithSeedsAsEdges(Request request, Ask ask) const;
+  // The next three take a request with no seeds.
+  const Ids& SourcesOf(const Request& request) const;
+  rank::Reasons RulesAgainst(const Request& request, const std::string& id) const;
+  std::vector<Answer> Rank(const Request& request) const;
+  bool Passes(const rank::Filter& filter, const std::string& viewer, const std::string& id) const;
+  bool PassesPolicy(const std::string& viewer, const std::string& id) const;
   bool Blocked(const std::string& a, const std::string& b) const;
   bool IsMutualFor(const std::string& viewer, const std::string& via) const;
 
   graph::Kind kind_;
   // By relation, then direction. No list is empty.
-  std::array<std::array<Lists, 2>, 3> links_;
+  std::array<std::array<Lists, 2>, std::size(graph::kRelations)> links_;
   // Only those that are not the default.
   std::map<std::string, graph::Visibility> visibility_;
+  // None is empty.
+  std::map<std::string, std::map<std::string, std::string>> labels_;
+  std::map<std::pair<std::string, std::string>, graph::Time> snoozed_until_;
+  graph::Policy policy_;
+  graph::Time time_;
 };
 
-// Asks the real thing the same question.
-std::vector<Answer> Suggest(const graph::View& view, const Request& request, rank::Plan plan = {});
+// These ask the real thing the same questions. With a `model`, they use the learned scorer.
+std::vector<Answer> Suggest(const graph::View& view, const Request& request, rank::Plan plan = {},
+                            const rank::Model* model = nullptr, rank::Meter meter = {});
+rank::Explanation Explain(const graph::View& view, const Request& request,
+                          const std::string& target);
 
 // Fails the test unless `view` holds exactly what `model` does.
 void ExpectSameGraph(const graph::View& view, const Model& model);
@@ -92,11 +130,20 @@ class Generator {
   graph::Change Link(graph::Relation relation = graph::Relation::kEdge);
   // Of any kind. Removals mostly hit links that `model` has.
   graph::Change AnyChange(const Model& model, int percent_removals);
+  // With none of the fields that the next one adds.
+  Request PlainRequest();
   Request AnyRequest();
+  graph::Policy AnyPolicy();
+  // Among the times that snoozes are drawn from.
+  graph::Time AnyTime() { return graph::Time(graph::Duration(Below(100))); }
 
  private:
+  graph::Label AnyLabel();
+
   std::mt19937_64 random_;
   std::vector<std::string> ids_;
+  // What changes have pointed to.
+  std::deque<std::vector<graph::Label>> labels_;
 };
 
 }  // namespace mutuals::test

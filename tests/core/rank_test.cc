@@ -14,8 +14,9 @@ using rank::Plan;
 using rank::Scorer;
 
 constexpr Plan::Choice Plan::*kChoices[] = {
-    &Plan::prune_hubs,   &Plan::add_bitmaps,     &Plan::sweep,         &Plan::wide_counters,
-    &Plan::tag_counters, &Plan::rescore_by_list, &Plan::probe_popular, &Plan::walk_popular};
+    &Plan::prune_hubs,      &Plan::add_bitmaps,        &Plan::sweep,         &Plan::wide_counters,
+    &Plan::tag_counters,    &Plan::rescore_by_list,    &Plan::probe_popular, &Plan::walk_popular,
+    &Plan::score_shortlist, &Plan::fill_from_shortlist};
 
 // The default, each choice forced each way on its own, and a few random mixtures.
 std::vector<Plan> Plans(Generator& generator) {
@@ -40,6 +41,15 @@ void ExpectExact(const CheckedGraph& checked, const Request& request, Generator&
         << " plan " << index;
     ++index;
   }
+
+  std::vector<std::string> targets = {generator.AnyId(), generator.SkewedId(), "absent0"};
+  if (!expected.empty()) targets.push_back(expected[generator.Below(expected.size())].id);
+  const std::string& target = targets[generator.Below(targets.size())];
+  const rank::Explanation explanation = Explain(*checked.view, request, target);
+  ASSERT_EQ(explanation.reasons, checked.model.ReasonsAgainst(request, target)) << target;
+  const size_t place = std::ranges::find(expected, target, &Answer::id) - expected.begin();
+  ASSERT_EQ(explanation.rank, place < expected.size() ? place + 1 : 0) << target;
+  ASSERT_TRUE(explanation.reasons != 0 || explanation.rank > 0 || expected.size() == request.limit);
 }
 
 void ExpectRandomRequestsExact(const CheckedGraph& checked, Generator& generator, int count) {
@@ -56,8 +66,9 @@ TEST_P(RankTest, SmallGraphsFullOfTies) {
     CheckedGraph checked(GetParam());
     Generator generator(seed, 8 + seed * 6);
     for (int round = 0; round < 10; ++round) {
-      checked.CommitRandom(generator, 10 + seed * 3, 20);
-      ExpectRandomRequestsExact(checked, generator, 8);
+      checked.ChangeTimeAndPolicy(generator);
+      checked.CommitRandom(generator, 20 + seed * 6, 20);
+      ExpectRandomRequestsExact(checked, generator, 30);
     }
   }
 }
@@ -75,6 +86,50 @@ TEST_P(RankTest, GraphsWithHubsOnEveryInstructionSet) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST_P(RankTest, GraphsWithHubsUnderEachKindOfPolicy) {
+  CheckedGraph checked(GetParam());
+  Generator generator(12, 3000);
+  checked.CommitRandom(generator, 40'000, 0);
+  for (const graph::Policy& policy : {graph::Policy{{"age"}}, {{"school"}}, {{"age", "team"}}}) {
+    checked.SetPolicy(policy);
+    checked.CommitRandom(generator, 2000, 20);
+    ExpectRandomRequestsExact(checked, generator, 40);
+  }
+}
+
+TEST_P(RankTest, RotationDrawsAnOrderedPageFromTheBestFour) {
+  CheckedGraph checked(GetParam());
+  Generator generator(13, 300);
+  checked.CommitRandom(generator, 4000, 0);
+  for (int i = 0; i < 200; ++i) {
+    Request request = generator.AnyRequest();
+    Request longer = request;
+    longer.limit *= 4;
+    std::vector<Answer> expected = checked.model.Suggest(longer);
+    request.rotation = std::to_string(i);
+    const std::vector<Answer> page = Suggest(*checked.view, request);
+    ASSERT_EQ(page.size(), std::min<size_t>(expected.size(), request.limit));
+    std::erase_if(expected,
+                  [&](const Answer& each) { return std::ranges::count(page, each) == 0; });
+    ASSERT_EQ(page, expected);
+  }
+}
+
+TEST(Rank, RotationFavoursTheHigherRanks) {
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit(Star("hub", Numbered("leaf", 41)));
+  const std::vector<Answer> ranking = checked.model.Suggest({.viewer = "leaf40", .limit = 40});
+  std::array<int, 4> drawn_from_page{};
+  for (int day = 0; day < 200; ++day) {
+    for (const Answer& each :
+         Suggest(*checked.view, {.viewer = "leaf40", .rotation = std::to_string(day)})) {
+      ++drawn_from_page.at((std::ranges::find(ranking, each) - ranking.begin()) / 10);
+    }
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(drawn_from_page, std::greater()));
+  EXPECT_GT(drawn_from_page.back(), 100);
+}
+
 TEST_P(RankTest, DenseGraphWhereMostNodesAreHubs) {
   CheckedGraph checked(GetParam());
   Generator generator(8, 400);
@@ -82,19 +137,22 @@ TEST_P(RankTest, DenseGraphWhereMostNodesAreHubs) {
   ExpectRandomRequestsExact(checked, generator, 40);
 }
 
-TEST_P(RankTest, ViewerWithThousandsOfDismissals) {
+TEST_P(RankTest, ViewerWithThousandsOfDismissalsRequestsOrSnoozes) {
   CheckedGraph checked(GetParam());
   Generator generator(11, 5000);
   checked.CommitRandom(generator, 30'000, 0);
   for (int i = 0; i < 30; ++i) {
     const Request request = generator.AnyRequest();
-    std::vector<graph::Change> dismissals;
-    while (dismissals.size() < 2000) {
+    constexpr graph::Relation kKinds[] = {graph::Relation::kDismissal, graph::Relation::kPending,
+                                          graph::Relation::kSnooze};
+    std::vector<graph::Change> links;
+    while (links.size() < 2000) {
       const std::string& id = generator.Below(8) == 0 ? generator.SkewedId() : generator.AnyId();
-      if (id != request.viewer)
-        dismissals.push_back(Add(request.viewer, id, graph::Relation::kDismissal));
+      if (id == request.viewer) continue;
+      links.push_back(Add(request.viewer, id, kKinds[i % 3]));
+      links.back().until = generator.AnyTime();
     }
-    checked.Commit(dismissals);
+    checked.Commit(links);
     ExpectExact(checked, request, generator);
   }
 }
@@ -152,7 +210,9 @@ TEST_P(RankTest, PairsMatchModel) {
     std::vector<uint32_t> degrees(mutuals.size());
     std::ranges::transform(mutuals, degrees.begin(),
                            [&](const auto& id) { return checked.model.Degree(id); });
-    const auto expected = [&](Scorer scorer) { return checked.model.Score(scorer, x, y, degrees); };
+    const auto expected = [&](Scorer scorer) {
+      return checked.model.Score(scorer, checked.model.Out(x).size(), y, degrees);
+    };
 
     const rank::PairScores scores =
         rank::ScorePair(view, view.Find(x), view.Find(y), scratch, meter);

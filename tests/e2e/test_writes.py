@@ -33,7 +33,7 @@ def test_one_bad_change_rejects_the_write(server, bad):
 
 @pytest.mark.parametrize("bad", [
     dict(node=""), dict(node="a", scorer=99), dict(node="a", exclude=[""]),
-    dict(node="a", min_mutuals=2, fill_with_popular=True)])
+    dict(node="a", candidates={}, fill_with_popular=True)])
 def test_one_bad_request_rejects_the_batch(server, bad):
     with fails("INVALID_ARGUMENT", "[1]"):
         server.BatchSuggestFriends(requests=[dict(node="a"), bad])

@@ -28,12 +28,6 @@ std::span<T> KeepIf(std::span<T> items, Keep&& keep) {
   return items.first(kept);
 }
 
-// Labels are asked about before anything else, since a column is far smaller than the rows.
-inline std::span<Hit> KeepIfLabelsAllow(const Eligibility& eligibility, std::span<Hit> hits) {
-  if ((eligibility.unlisted_reasons() & kLabelReasons) == 0) return hits;
-  return KeepIf(hits, [&](Hit hit) { return eligibility.Check(hit.node, {}, kLabelReasons) == 0; });
-}
-
 template <typename Bound>
 class CandidateFilter {
  public:
@@ -54,7 +48,8 @@ class CandidateFilter {
   // Takes hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
     search_.meter.Spend(hits.size() * (skipped_.size() + 4));
-    hits = KeepIfLabelsAllow(search_.eligibility, hits);
+    // Labels go first, since a column is far smaller than the rows.
+    hits = search_.eligibility.KeepIfLabelsAllow(hits);
     if (count_ >= kManyCandidates) KeepOnlyTheBest();
     std::vector<Candidate>& room = search_.scratch.candidates;
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));

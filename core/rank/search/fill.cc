@@ -46,7 +46,9 @@ std::optional<std::vector<Suggestion>> WalkMostFollowed(const graph::View& view,
   return found;
 }
 
-std::vector<Node> AllowedByLabels(const graph::View& view, const Eligibility& eligibility) {
+std::vector<Node> AllowedByLabels(const graph::View& view, const Eligibility& eligibility,
+                                  Meter& meter) {
+  meter.Spend(uint64_t{view.node_limit()} * 4);
   std::vector<Node> nodes;
   for (Node node = 0; node < view.node_limit(); ++node) {
     if (eligibility.Check(node, {}, kLabelReasons) == 0) nodes.push_back(node);
@@ -78,16 +80,15 @@ void FillWithPopular(const Search& search, std::vector<Suggestion>& page) {
   Meter& meter = search.meter;
   const FillerRule rule(eligibility, page);
   const size_t count = query.limit - page.size();
-  const std::optional<size_t> shortlist = eligibility.shortlist_size();
-  // A walk meets one of the shortlist about every node_limit / shortlist steps.
-  const bool walks =
-      !shortlist || !Plan::Decide(query.plan.fill_from_shortlist,
-                                  *shortlist * *shortlist < count * view.node_limit());
+  const std::optional<Shortlist>& shortlist = eligibility.shortlist();
+  // A walk meets one of the shortlist about every node_limit / size steps.
+  const bool walks = !shortlist || !Plan::Decide(query.plan.fill_from_shortlist,
+                                                 shortlist->size() * shortlist->size() <
+                                                     count * view.node_limit());
   auto fillers = walks ? WalkMostFollowed(view, rule, count, meter) : std::nullopt;
   if (!fillers) {
-    meter.Expect(shortlist.value_or(view.node_limit()));
     const std::vector<Node> nodes =
-        shortlist ? eligibility.Shortlist() : AllowedByLabels(view, eligibility);
+        shortlist ? shortlist->Nodes(meter) : AllowedByLabels(view, eligibility, meter);
     fillers = PickMostFollowed(view, rule, count, nodes, meter);
   }
   page.insert(page.end(), fillers->begin(), fillers->end());

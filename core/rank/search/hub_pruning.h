@@ -44,10 +44,14 @@ typename Bound::Key SampleThreshold(const Search& search, const Bound& bound,
     });
   }
   for (const Hit hit : std::span(sample).first(size)) accumulator[hit.node] = hit.counter;
-  size = KeepIfLabelsAllow(search.eligibility, std::span(sample).first(size)).size();
+  const Eligibility& eligibility = search.eligibility;
+  size = eligibility.KeepIfLabelsAllow(std::span(sample).first(size)).size();
   if (size < search.query.limit) return 0;
 
-  const auto leaders = std::span(sample).first(std::min<size_t>(size, 2 * search.query.limit));
+  // A long list of dismissals tends to hold the very leaders, so then there must be more of them.
+  const Reasons rest = eligibility.unlisted_reasons() & ~kLabelReasons;
+  const size_t wanted = size_t{search.query.limit} * (rest == 0 ? 2 : 3);
+  const auto leaders = std::span(sample).first(std::min(size, wanted));
   std::ranges::partial_sort(sample.begin(), sample.begin() + leaders.size(), sample.begin() + size,
                             std::greater(), &Hit::counter);
   CandidateFilter filter(search, bound, search.hubs(), 0);

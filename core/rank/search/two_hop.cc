@@ -16,8 +16,8 @@ namespace {
 
 // With more vias than this, 16 bits leave each under 32 units and rounding lets too many survive.
 constexpr size_t kMaxViasForNarrowSums = 2048;
-// What it costs to check and score a typical node from its own side.
-constexpr uint64_t kShortlistWork = 8 * kLookupWork;
+// What a path costs a search that can prune nothing: it is added, drained and tested.
+constexpr uint64_t kUnprunedPathWork = 3;
 
 template <typename Counter, typename Bound>
 std::span<Candidate> Drain(const Search& search, const Bound& bound,
@@ -80,8 +80,8 @@ std::vector<Suggestion> RankBySum(const Search& search) {
 }
 
 std::vector<Suggestion> RankShortlist(const Search& search) {
-  const std::vector<Node> nodes = search.eligibility.Shortlist();
-  search.meter.Spend(nodes.size() * kShortlistWork);
+  const std::vector<Node> nodes = search.eligibility.shortlist()->Nodes(search.meter);
+  search.meter.Spend(nodes.size() * 4 * kLookupWork);
   for (const Node node : nodes) search.view.PrefetchIn(node);
   std::vector<Candidate> eligible;
   for (const Node node : nodes) {
@@ -103,8 +103,9 @@ std::vector<Suggestion> RankByFormula(const Search& search) {
   const Plan& plan = search.query.plan;
   const bool wide = plan.wide_counters == Plan::kAlways;
 
-  const std::optional<size_t> shortlist = search.eligibility.shortlist_size();
-  if (shortlist && Plan::Decide(plan.score_shortlist, *shortlist * kShortlistWork < search.paths)) {
+  const std::optional<Shortlist>& shortlist = search.eligibility.shortlist();
+  if (shortlist &&
+      Plan::Decide(plan.score_shortlist, shortlist->work() < search.paths * kUnprunedPathWork)) {
     return RankShortlist(search);
   }
   if (IsSum(search.query.scorer)) {
