@@ -19,16 +19,20 @@ add_executable(mutuals
   progress.cc
   read_flags.cc
   store_flags.cc
+  suggestion_report.cc
+  times.cc
 
   commands/backup.cc
   commands/bench.cc
   commands/change.cc
   commands/evaluate.cc
+  commands/explain.cc
   commands/export.cc
   commands/health.cc
   commands/import.cc
   commands/inspect.cc
   commands/mutuals.cc
+  commands/policy.cc
   commands/restore.cc
   commands/score.cc
   commands/serve.cc
@@ -48,6 +52,7 @@ target_link_libraries(mutuals PRIVATE
   mutuals_transfer
   absl::flat_hash_map
   absl::synchronization
+  absl::time
   CLI11::CLI11
   PkgConfig::RE2
   nlohmann_json::nlohmann_json

@@ -170,6 +170,15 @@ void CommandLine::Positional(std::string_view name, std::optional<std::string>& 
   parser_->AddText(name, " ", HelpText(help, ""), value);
 }
 
+void CommandLine::Positional(std::string_view name, std::vector<std::string>& values,
+                             std::string_view help) {
+  const auto append = [&values](const std::string& text) {
+    values.push_back(text);
+    return true;
+  };
+  parser_->Add(name, " ", HelpText(help, ""), "text", append)->required()->expected(1, -1)->allow_extra_args();
+}
+
 void CommandLine::RequireUtf8(std::string_view name) {
   Parser::Binding& binding = parser_->bindings.at(std::string(name));
   binding.expected = "UTF-8 text";

@@ -57,6 +57,8 @@ class CommandLine {
   void Positional(std::string_view name, std::string& value, std::string_view help);
   // May be left out, so it goes last.
   void Positional(std::string_view name, std::optional<std::string>& value, std::string_view help);
+  // Takes one argument or more, so it goes last.
+  void Positional(std::string_view name, std::vector<std::string>& values, std::string_view help);
   // Requires UTF-8 of a positional or flag that is already bound, as Protobuf does of any string.
   // Such text is a user's, so it may look like a URL with a password.
   void RequireUtf8(std::string_view name);
@@ -108,6 +110,7 @@ class CommandLine {
   absl::Status Parse();
   // Valid after Parse().
   Source SourceOf(std::string_view flag) const;
+  bool IsGiven(std::string_view flag) const { return SourceOf(flag) != Source::kDefault; }
 
   // Reports a command's result on stderr and gives the exit status: 0, 1 for a failure, or 2 for a
   // usage error.

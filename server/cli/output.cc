@@ -53,14 +53,16 @@ void PrintTable(const Table& rows) {
   }
 }
 
-void PrintJson(const google::protobuf::Message& message) {
+std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
   std::string json;
   // Fails only on types that are unknown to the program, and the API has none.
   google::protobuf::util::MessageToJsonString(message, &json, options);
-  fmt::print("{}\n", json);
+  return json;
 }
+
+void PrintJson(const google::protobuf::Message& message) { fmt::print("{}\n", ToJson(message)); }
 
 }  // namespace mutuals::cli

@@ -32,7 +32,8 @@ inline std::string YesOrNo(bool value) { return value ? "yes" : "no"; }
 using Table = std::vector<std::vector<std::string>>;
 void PrintTable(const Table& rows);
 
-// Prints one line of JSON with every field, under the names that the .proto file gives them.
+// One line of JSON with every field, under the names that the .proto file gives them.
+std::string ToJson(const google::protobuf::Message& message);
 void PrintJson(const google::protobuf::Message& message);
 
 }  // namespace mutuals::cli

@@ -1,6 +1,8 @@
 // Prints a list of ids that the server hands out in pages.
 #pragma once
 
+#include <google/protobuf/util/time_util.h>
+
 #include <cstdint>
 #include <string>
 
@@ -24,7 +26,8 @@ struct PageFlags {
   bool json = false;
 };
 
-// Prints an id a line, or all the pages merged into one JSON reply. `ids_of` gives a reply's list.
+// Prints an id a line, with its end if it is a snooze, or all the pages merged into one JSON reply.
+// `ids_of` gives a reply's list.
 template <typename Method, typename Request, typename Response>
 absl::Status PrintPages(const client::Client& client, Method method, Request request,
                         client::IdList<Response> ids_of, const PageFlags& flags) {
@@ -36,7 +39,14 @@ absl::Status PrintPages(const client::Client& client, Method method, Request req
     PrintJson(merged);
     return absl::OkStatus();
   }
-  for (const std::string& id : (merged.*ids_of)()) fmt::print("{}\n", Printable(id));
+  Table table;
+  for (const std::string& id : (merged.*ids_of)()) table.push_back({Printable(id)});
+  if constexpr (requires { merged.until(); }) {
+    for (int i = 0; i < std::min<int>(merged.until_size(), table.size()); ++i) {
+      table[i].push_back("until " + google::protobuf::util::TimeUtil::ToString(merged.until(i)));
+    }
+  }
+  PrintTable(table);
   if (!merged.next_page_token().empty()) {
     std::fflush(stdout);
     fmt::print(stderr, "Listed {} of {}. For the rest, pass --limit 0 or --page-token={}\n",

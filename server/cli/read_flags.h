@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mutuals/v1/mutuals.pb.h"
@@ -15,8 +16,9 @@ void BindMinRevision(CommandLine& line, std::string& revision);
 
 // Every option of a SuggestFriendsRequest but the viewer.
 struct SuggestFlags {
-  void Bind(CommandLine& line);
-  v1::SuggestFriendsRequest ToRequest() const;
+  // `seed_flag` is for a command whose own --seed is for random numbers.
+  void Bind(CommandLine& line, std::string_view seed_flag = "--seed");
+  absl::StatusOr<v1::SuggestFriendsRequest> ToRequest() const;
 
   uint32_t limit = limits::kDefaultSuggestions;
   v1::Scorer scorer = v1::SCORER_ADAMIC_ADAR;
@@ -25,6 +27,12 @@ struct SuggestFlags {
   uint32_t max_named_mutuals = 0;
   bool fill_with_popular = false;
   std::string min_revision;
+  std::vector<std::string> filters;
+  std::vector<std::string> same;
+  std::vector<std::string> seeds;
+  std::string similar_to;
+  std::vector<std::string> candidates;
+  std::string rotation;
 };
 
 }  // namespace mutuals::cli

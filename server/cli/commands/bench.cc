@@ -55,7 +55,7 @@ void BenchFlags::Bind(CommandLine& line) {
   line.RequireUtf8("--viewer");
   line.Number("--batch-size", mix.batch_size, 1, limits::kRequestsPerBatch,
               "Viewers in each call; more than 1 uses BatchSuggestFriends");
-  suggest.Bind(line);
+  suggest.Bind(line, "--seed-node");
 
   line.Group("Writes");
   line.Number("--write-fraction", mix.write_fraction, 0, 1,
@@ -99,11 +99,11 @@ absl::Status Bench(CommandLine& line) {
 
   const loadgen::ScratchNodes scratch;
   loadgen::Mix& mix = flags.mix;
+  ASSIGN_OR_RETURN(mix.suggest, flags.suggest.ToRequest());
   if (flags.viewers.empty() && (mix.write_fraction < 1 || flags.write_real_nodes)) {
     ASSIGN_OR_RETURN(flags.viewers, loadgen::DrawViewers(client, flags.draw, flags.hub_count,
                                                          scratch.prefix(), flags.pace.seed));
   }
-  mix.suggest = flags.suggest.ToRequest();
   mix.viewers = flags.viewers;
   mix.endpoints = flags.write_real_nodes ? flags.viewers : scratch.ids();
   if (std::ranges::adjacent_find(mix.endpoints, std::not_equal_to()) == mix.endpoints.end()) {

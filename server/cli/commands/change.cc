@@ -1,9 +1,13 @@
 // The commands that each write one Change.
+#include <absl/time/clock.h>
+#include <google/protobuf/util/time_util.h>
+
 #include <optional>
 
 #include "server/cli/commands/commands.h"
 #include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
+#include "server/cli/times.h"
 
 namespace mutuals::cli {
 namespace {
@@ -35,6 +39,7 @@ struct Roles {
 constexpr Roles kEdge = {"One friend, or the follower", "The other friend, or whom A follows"};
 constexpr Roles kBlock = {"Who blocks", "Who is blocked"};
 constexpr Roles kDismissal = {"The viewer", "Who is not to be suggested to A"};
+constexpr Roles kRequest = {"Who asked", "Who has yet to answer"};
 
 absl::Status WritePair(CommandLine& line, v1::Edge* (v1::Change::*kind)(), Roles roles,
                        std::string_view done) {
@@ -43,6 +48,13 @@ absl::Status WritePair(CommandLine& line, v1::Edge* (v1::Change::*kind)(), Roles
   line.Id("A", *pair.mutable_source(), roles.a);
   line.Id("B", *pair.mutable_target(), roles.b);
   return WriteChange(line, done, [&] { return change; });
+}
+
+v1::Snooze& BindSnoozedPair(CommandLine& line, v1::Change& change) {
+  v1::Snooze& snooze = *change.mutable_snooze();
+  line.Id("A", *snooze.mutable_source(), kDismissal.a);
+  line.Id("B", *snooze.mutable_target(), kDismissal.b);
+  return snooze;
 }
 
 }  // namespace
@@ -73,6 +85,71 @@ absl::Status Undismiss(CommandLine& line) {
   return WritePair(line, &v1::Change::mutable_undismiss, kDismissal, "Undismissed");
 }
 
+absl::Status Snooze(CommandLine& line) {
+  v1::Change change;
+  v1::Snooze& snooze = BindSnoozedPair(line, change);
+  std::string span_text;
+  std::string until;
+  line.Text("--for", "SPAN", span_text, "For how long, by this machine's clock: 7d, 12h, 90m");
+  line.Text("--until", "TIME", until, "Until when, as in 2030-01-31T09:30:00Z");
+  line.Footer("It replaces any earlier snooze of B by A.\nExample: mutuals snooze ana bo --for 7d");
+  return WriteChange(line, "Snoozed", [&]() -> absl::StatusOr<v1::Change> {
+    if (span_text.empty() == until.empty()) return UsageError("give either --for or --until");
+    const auto now = google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
+    if (until.empty()) {
+      ASSIGN_OR_RETURN(const auto span, ParseSpan("--for", span_text));
+      *snooze.mutable_until() = now + span;
+    } else {
+      ASSIGN_OR_RETURN(*snooze.mutable_until(), ParseMoment("--until", until));
+    }
+    if (snooze.until() > now) return change;
+    return UsageError("{} must end in the future; `mutuals unsnooze` lifts a snooze",
+                      until.empty() ? "--for" : "--until");
+  });
+}
+
+absl::Status Unsnooze(CommandLine& line) {
+  v1::Change change;
+  BindSnoozedPair(line, change);
+  line.Footer("A snooze of A by B stays. Removing a friendship under a cooldown makes both.");
+  return WriteChange(line, "Unsnoozed", [&] { return change; });
+}
+
+absl::Status Pending(CommandLine& line) {
+  line.Footer("B is not suggested to A, nor A to B in a friends graph, until `mutuals unpending`.");
+  return WritePair(line, &v1::Change::mutable_add_pending, kRequest, "Pending");
+}
+
+absl::Status Unpending(CommandLine& line) {
+  line.Footer("A request from B to A stays. If B accepted, `mutuals add` makes the edge.");
+  return WritePair(line, &v1::Change::mutable_remove_pending, kRequest, "No longer pending");
+}
+
+absl::Status Label(CommandLine& line) {
+  v1::Change change;
+  v1::Labels& labels = *change.mutable_set_labels();
+  std::vector<std::string> assignments;
+  line.Id("NODE", *labels.mutable_node(), "Whose labels to change");
+  line.Positional("LABEL", assignments, "KEY=VALUE, or KEY= to remove the key");
+  line.RequireUtf8("LABEL");
+  line.Footer(
+      "A key that is left out keeps its value. `mutuals inspect` shows them all.\n"
+      "Example: mutuals label ana age=minor country=NZ");
+  return WriteChange(line, "Labelled", [&]() -> absl::StatusOr<v1::Change> {
+    for (const std::string& text : assignments) {
+      const size_t equals = text.find('=');
+      if (equals == 0 || equals == std::string::npos) {
+        return UsageError("LABEL must be KEY=VALUE, as in age=minor, not {:?}", text);
+      }
+      const std::string key = text.substr(0, equals);
+      if (!labels.mutable_labels()->insert({key, text.substr(equals + 1)}).second) {
+        return UsageError("the key {:?} is given twice, and a key has one value", key);
+      }
+    }
+    return change;
+  });
+}
+
 absl::Status Visibility(CommandLine& line) {
   v1::Change change;
   v1::Visibility& visibility = *change.mutable_set_visibility();
@@ -99,7 +176,7 @@ absl::Status Visibility(CommandLine& line) {
 absl::Status Delete(CommandLine& line) {
   v1::Change change;
   line.Id("NODE", *change.mutable_delete_node(), "The node to erase");
-  line.Footer("Its edges and settings go, and so do others' blocks and dismissals of it.");
+  line.Footer("Its edges, labels and settings go, and so does every other pair that names it.");
   return WriteChange(line, "Deleted", [&] { return change; });
 }
 

@@ -8,6 +8,7 @@ namespace mutuals::cli {
 absl::Status Serve(CommandLine& line);
 
 absl::Status Suggest(CommandLine& line);
+absl::Status Explain(CommandLine& line);
 absl::Status Score(CommandLine& line);
 absl::Status Mutuals(CommandLine& line);
 
@@ -17,6 +18,12 @@ absl::Status Block(CommandLine& line);
 absl::Status Unblock(CommandLine& line);
 absl::Status Dismiss(CommandLine& line);
 absl::Status Undismiss(CommandLine& line);
+absl::Status Snooze(CommandLine& line);
+absl::Status Unsnooze(CommandLine& line);
+absl::Status Pending(CommandLine& line);
+absl::Status Unpending(CommandLine& line);
+absl::Status Label(CommandLine& line);
+absl::Status Policy(CommandLine& line);
 absl::Status Visibility(CommandLine& line);
 absl::Status Delete(CommandLine& line);
 

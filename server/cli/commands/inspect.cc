@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "server/cli/output.h"
 #include "server/cli/pages.h"
 #include "server/cli/read_flags.h"
+#include "server/edgelist/column_names.h"
 
 namespace mutuals::cli {
 namespace {
@@ -28,7 +30,7 @@ std::vector<std::pair<std::string, Links>> NamedLinks() {
                                                       {"followers", {v1::RELATION_EDGE, true}}};
   for (const RelationInfo& info : kRelationTable) {
     if (info.relation == graph::Relation::kEdge) continue;
-    named.emplace_back(info.plural, Links{info.api, false});
+    named.emplace_back(edgelist::ShortName(info.relation), Links{info.api, false});
     named.emplace_back(fmt::format("{}-by", info.target_column), Links{info.api, true});
   }
   return named;
@@ -56,8 +58,16 @@ absl::Status Describe(const client::Client& client, const v1::GetNodeRequest& re
   add_count("blocked by", node.blocked_by_count());
   add_count("dismissals", node.dismissal_count());
   add_count("dismissed by", node.dismissed_by_count());
+  add_count("pending", node.pending_count());
+  add_count("requested by", node.pending_by_count());
+  add_count("snoozes", node.snooze_count());
+  add_count("snoozed by", node.snoozed_by_count());
   table.push_back({"suggestible", YesOrNo(node.suggestible())});
   table.push_back({"usable as mutual", YesOrNo(node.usable_as_mutual())});
+  const std::map<std::string, std::string> labels(node.labels().begin(), node.labels().end());
+  for (const auto& [key, value] : labels) {
+    table.push_back({"label " + Printable(key), Printable(value)});
+  }
   table.push_back({"revision", Printable(node.revision())});
   PrintTable(table);
   return absl::OkStatus();

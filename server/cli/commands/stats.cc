@@ -6,6 +6,7 @@
 #include "server/cli/commands/commands.h"
 #include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
+#include "server/cli/policy_report.h"
 
 namespace mutuals::cli {
 
@@ -17,6 +18,8 @@ absl::Status Stats(CommandLine& line) {
 
   const std::map<std::string, std::string> feeds(stats.feed_positions().begin(),
                                                  stats.feed_positions().end());
+  const std::map<std::string, uint64_t> labels(stats.label_counts().begin(),
+                                               stats.label_counts().end());
   const char* kind = stats.kind() == v1::GRAPH_KIND_FOLLOWS ? "follows" : "friends";
   if (json) {
     // Not PrintJson, since Protobuf writes 64-bit counts as strings.
@@ -26,6 +29,10 @@ absl::Status Stats(CommandLine& line) {
         {"edge_count", stats.edge_count()},
         {"block_count", stats.block_count()},
         {"dismissal_count", stats.dismissal_count()},
+        {"pending_count", stats.pending_count()},
+        {"snooze_count", stats.snooze_count()},
+        {"label_counts", labels},
+        {"policy", nlohmann::ordered_json::parse(ToJson(stats.policy()))},
         {"revision", stats.revision()},
         {"feed_positions", feeds},
     };
@@ -38,8 +45,14 @@ absl::Status Stats(CommandLine& line) {
       {"edges", fmt::to_string(stats.edge_count())},
       {"blocks", fmt::to_string(stats.block_count())},
       {"dismissals", fmt::to_string(stats.dismissal_count())},
-      {"revision", Printable(stats.revision())},
+      {"pending", fmt::to_string(stats.pending_count())},
+      {"snoozes", fmt::to_string(stats.snooze_count())},
   };
+  for (const auto& [key, count] : labels) {
+    table.push_back({"label " + Printable(key), Counted(count, "node")});
+  }
+  for (const auto& row : PolicyRows(stats.policy())) table.push_back(row);
+  table.push_back({"revision", Printable(stats.revision())});
   for (const auto& [name, position] : feeds) {
     table.push_back({"feed " + Printable(name), Printable(position)});
   }
