@@ -5,8 +5,8 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(mutuals_edgelist
-  cells.cc column_names.cc delimiter.cc formula_guard.cc header.cc id_columns.cc
-  json_lines.cc layout.cc lines.cc reader.cc row_filter.cc rows.cc sample.cc table.cc writer.cc)
+  cells.cc column_names.cc delimiter.cc header.cc id_columns.cc
+  json_lines.cc layout.cc lines.cc reader.cc row_filter.cc rows.cc sample.cc writer.cc)
 mutuals_target(mutuals_edgelist)
 target_link_libraries(mutuals_edgelist
   PUBLIC mutuals_base PkgConfig::RE2

@@ -8,8 +8,6 @@ namespace {
 constexpr LazyRE2 kIdName = {R"(.+([_ .-](?i:id|name|email)|[a-z](Id|ID|Name|Email)))"};
 // An e-mail address, or text with five digits or more, such as a UUID.
 constexpr LazyRE2 kNeverAName = {R"(.+@.+\..+|(\D*\d){5}.*)"};
-// Above fewer numbers, a word in an extra column may be just an odd value.
-constexpr size_t kFewestNumbers = 10;
 
 template <typename Test>
 bool AnyCell(SampleRows rows, Test test) {
@@ -54,17 +52,14 @@ bool IsNumberedHeader(SampleRows rows, size_t index) {
   return !AnyCell(rows.first(index), has_stem) && !AnyCell(Below(rows, index), has_stem);
 }
 
-bool IsUnlikeRowsBelow(const SampleRow& row, SampleRows body) {
+bool HasColumnNames(const SampleRow& row, SampleRows body) {
   if (row.cell(0).empty() && NumbersColumns(row, 1)) return true;
   if (AnyCell({&row, 1}, [](const auto& cell) { return IsNumeric(ShapeOf(cell)); })) return false;
-  const auto is_above_numbers = [&](size_t column) {
-    return IsText(ShapeOf(row.cell(column))) && HoldsOnlyNumbers(body, column);
-  };
-  if (is_above_numbers(0) && is_above_numbers(1)) return true;
   for (size_t column = 0; column < row.cells.size(); ++column) {
-    const bool tells =
-        IsAttributeName(row.cell(column)) || (column >= 2 && body.size() >= kFewestNumbers);
-    if (tells && is_above_numbers(column)) return true;
+    const std::string_view name = row.cell(column);  // pandas gives its index an empty one.
+    if (IsAttributeName(name) && (IsText(ShapeOf(name)) || (column == 0 && name.empty())) &&
+        HoldsOnlyNumbers(body, column))
+      return true;
   }
   const auto is_id_name = [](std::string_view cell) { return Matches(cell, kIdName); };
   return is_id_name(row.cell(0)) && is_id_name(row.cell(1)) && !AnyCell(body, is_id_name);
@@ -93,7 +88,7 @@ absl::StatusOr<std::optional<Header>> FindHeader(const Sample& sample, const Rea
                    "pass --skip-lines {}; if there is none, --no-header",
                    Quoted(rows[first].text), row.line, row.line - 1);
   }
-  if (IsUnlikeRowsBelow(rows[first], Below(rows, first))) return Header{first, is_promised};
+  if (HasColumnNames(rows[first], Below(rows, first))) return Header{first, is_promised};
   return std::nullopt;
 }
 
@@ -111,25 +106,13 @@ bool MayBeHeader(const SampleRow& row, const IdColumns& ids) {
          NumbersColumns(row, 0);
 }
 
-FirstRowCheck::FirstRowCheck(const SampleRow& row, bool is_header, const IdColumns& ids,
-                             SampleRows body)
-    : row_(row),
-      ids_(ids),
-      is_header_(is_header),
-      is_above_numeric_ids_(is_header && FamiliarIdColumns(row.cells).empty() &&
-                            HoldsOnlyNumbers(body, ids.source) &&
-                            HoldsOnlyNumbers(body, ids.target)) {}
-
 void FirstRowCheck::Observe(std::string_view source, std::string_view target) {
   const std::string_view first_source = row_.cell(ids_.source);
   const std::string_view first_target = row_.cell(ids_.target);
-  const auto resembles_first_row = [&](std::string_view id) {
-    return id == first_source || id == first_target ||
-           (is_above_numeric_ids_ && !IsDigits(id) && IsText(ShapeOf(id)));
-  };
+  const auto is_in_first_row = [&](auto id) { return id == first_source || id == first_target; };
   // A repeat of the whole row proves nothing, since joined files repeat their header.
   if (looks_like_data_ || (source == first_source && target == first_target)) return;
-  looks_like_data_ = resembles_first_row(source) || resembles_first_row(target);
+  looks_like_data_ = is_in_first_row(source) || is_in_first_row(target);
 }
 
 absl::Status FirstRowCheck::Finish() const {

@@ -8,7 +8,8 @@ namespace mutuals::edgelist {
 namespace {
 
 constexpr LazyRE2 kKeyName = {R"(.+([_ .-](?i:id)|[a-z](Id|ID))(\(.*\))?)"};
-constexpr LazyRE2 kFlag = {"(?i)t|f|true|false|yes|no"};
+// Not a status, despite its first word: invited_user_id.
+constexpr LazyRE2 kPersonName = {"(?i).*(ed|ing).?(user|account|member|person|profile|friend).*"};
 constexpr LazyRE2 kWholeNumber = {R"(\d*)"};
 // From 0 to 10, or a Unix time from 1989 to 2033 in seconds or milliseconds.
 constexpr LazyRE2 kRatingOrTime = {R"(\d|10|([6-9]|1\d)\d{8}(\d{3})?)"};
@@ -30,19 +31,33 @@ size_t CountDistinct(SampleRows rows, std::initializer_list<size_t> columns) {
   return values.size();
 }
 
-absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body) {
+bool HasCondition(const Names& names, size_t column, const ReadOptions& options) {
+  return std::ranges::any_of(options.where, [&](const Condition& condition) {
+    return FindColumn(names, condition.column).value_or(SIZE_MAX) == column;
+  });
+}
+
+absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
+                                        const ReadOptions& options) {
+  const std::vector<IdColumns> familiar = FamiliarIdColumns(names);
+  const auto is_status = [&](size_t column) {
+    return IsStatusName(names[column]) && !Matches(names[column], kPersonName);
+  };
   const auto holds_no_ids = [&](size_t column) {
+    const auto has = [&](auto& ids) { return ids.source == column || ids.target == column; };
+    const bool is_needed =
+        !familiar.empty() && std::ranges::all_of(familiar, has) && !is_status(column);
     return names.size() > 2 &&
-           (UsualShape(body, column) == Shape::kDate || AllMatch(body, column, kFlag));
+           (UsualShape(body, column) == Shape::kDate || AllMatch(body, column, kFlag) ||
+            (!is_needed && HasCondition(names, column, options)));
   };
   std::vector<size_t> candidates;
   for (size_t column = 0; column < names.size(); ++column) {
-    const bool is_attribute = IsAttributeName(names[column]) || IsStatusName(names[column]);
+    const bool is_attribute = IsAttributeName(names[column]) || is_status(column);
     const bool is_first_of_two = names.size() == 2 && column == 0;  // It may be called id.
     if (is_first_of_two || !(is_attribute || holds_no_ids(column))) candidates.push_back(column);
   }
-
-  std::vector<IdColumns> found = FamiliarIdColumns(names);
+  std::vector<IdColumns> found = familiar;
   std::erase_if(found,
                 [&](auto& ids) { return holds_no_ids(ids.source) || holds_no_ids(ids.target); });
   if (found.empty() && candidates.size() == 2) return Orient(names, candidates[0], candidates[1]);
@@ -90,13 +105,16 @@ absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
   if (!options.source_column.empty()) {
     ASSIGN_OR_RETURN(ids.source, FindColumn(names, options.source_column));
     ASSIGN_OR_RETURN(ids.target, FindColumn(names, options.target_column));
+    if (std::max(ids.source, ids.target) < names.size()) {
+      ids.relation = Orient(names, ids.source, ids.target).relation;
+    }
     if (ids.source != ids.target) return ids;
     return Error(Code::kInvalidArgument, "--columns needs two different columns");
   }
-  if (!names.empty()) return ChooseByNames(names, body);
+  if (!names.empty()) return ChooseByNames(names, body, options);
   if (body.empty() || body[0].cells.size() < 2) return ids;  // The reader has a better message.
   if (UsualShape(body, 0) == Shape::kDate || UsualShape(body, 1) == Shape::kDate ||
-      ThirdMayHoldIds(body)) {
+      (!HasCondition(names, 2, options) && ThirdMayHoldIds(body))) {
     return UnclearColumns(body[0].cells);
   }
   return ids;

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "server/edgelist/formats.h"
+#include "server/edgelist/json_lines.h"
 #include "server/edgelist/layout.h"
 #include "server/edgelist/pair_output.h"
 #include "server/edgelist/rows.h"

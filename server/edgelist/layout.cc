@@ -68,7 +68,7 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
   ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns(names, body, options));
   const bool is_assumed_pair = names.empty() && !options.header && MayBeHeader(first, layout.ids);
   if (is_assumed_pair || (header && !header->is_certain)) {
-    layout.first_row_check.emplace(first, header.has_value(), layout.ids, body);
+    layout.first_row_check.emplace(first, header.has_value(), layout.ids);
   }
   layout.opens_with_numbers = UsualShape(body, 0) == Shape::kNumber;
   layout.coded_ids = UsualShape(body, layout.ids.source) != Shape::kWord &&
@@ -107,7 +107,7 @@ absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
     RETURN_IF_ERROR(InferTable(sample, options, layout));
   }
 
-  if (exported && options.source_column.empty()) layout.ids.relation = exported;
+  if (exported) layout.ids.relation = exported;
   return layout;
 }
 

@@ -1,5 +1,5 @@
-// The rules by which a table's delimiter, header and id columns are told from its first rows. In
-// each list the first rule that applies decides. If none does, the error names the flag that will.
+// Tells a table's delimiter, header and id columns from its first rows, by the rules under "How a
+// file is read" in docs/files.md. If no rule decides, the error names the flag that will.
 #pragma once
 
 #include <optional>
@@ -12,11 +12,6 @@
 
 namespace mutuals::edgelist {
 
-// The sample under the delimiter, which is:
-//   1. The one under which a row near the top has familiar column names.
-//   2. Spaces, if they part two numbers that open the rows, or NetworkX's attributes follow.
-//   3. The tab, comma, semicolon or pipe that splits the most rows, if it splits half of them.
-//   4. Spaces.
 absl::StatusOr<Sample> SampleWithBestDelimiter(const Lines& lines, bool has_comments);
 
 // Such as "commas".
@@ -27,10 +22,7 @@ struct Header {
   bool is_certain;  // If not, it needs a FirstRowCheck.
 };
 
-// A row that could be data is never dropped, and one that could be a header never becomes a pair:
-//   1. The first row is a header if it has familiar names, or names that the user asked for.
-//   2. It is a header if it is text above numbers, unless the rest of the file has ids like it.
-//   3. It is a pair if no column would be called by its ids, or if one of them comes again.
+// A row that could be data is never dropped, and one that could be a header never becomes a pair.
 absl::StatusOr<std::optional<Header>> FindHeader(const Sample& sample, const ReadOptions& options);
 
 // Whether the cells are familiar names that no numbered ids could be, unlike user1 and user2.
@@ -42,7 +34,8 @@ bool MayBeHeader(const SampleRow& row, const IdColumns& ids);
 // Holds the whole file to what was assumed about its first row.
 class FirstRowCheck {
  public:
-  FirstRowCheck(const SampleRow& row, bool is_header, const IdColumns& ids, SampleRows body);
+  FirstRowCheck(SampleRow row, bool is_header, const IdColumns& ids)
+      : row_(std::move(row)), ids_(ids), is_header_(is_header) {}
 
   // Takes the ids of every row.
   void Observe(std::string_view source, std::string_view target);
@@ -52,15 +45,10 @@ class FirstRowCheck {
   SampleRow row_;
   IdColumns ids_;
   bool is_header_;
-  bool is_above_numeric_ids_;
   bool looks_like_data_ = false;
 };
 
-// The id columns, given the header's `names` if there is one, are:
-//   1. Those that the user chose.
-//   2. The one familiar pair of names.
-//   3. The only two columns that are not plainly something else, or the two that are named alike.
-//   4. With no header, the first two, unless the third looks as much like ids.
+// `names` is empty if there is no header.
 absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
                                           const ReadOptions& options);
 

@@ -18,7 +18,7 @@ class PairOutput {
   // `names` must outlive the result. Fails if the columns are not those that `options` expects.
   static absl::StatusOr<PairOutput> Create(const Names& names, const IdColumns& ids,
                                            const ReadOptions& options, PairSink sink) {
-    if (ids.relation && ids.relation != options.relation) {
+    if (ids.relation && ids.relation != options.relation && !options.force_relation) {
       return WrongRelation(InfoOf(*ids.relation), InfoOf(options.relation));
     }
     RowFilter::Conditions wanted;
@@ -73,11 +73,10 @@ class PairOutput {
 
   static absl::Status WrongRelation(const RelationInfo& held, const RelationInfo& wanted) {
     const bool holds_edges = held.relation == graph::Relation::kEdge;
-    return Error(
-        Code::kInvalidArgument,
-        "the file holds {}, not {}. {} --{}, or overrule it by naming the ids with --columns",
-        held.plural, wanted.plural, holds_edges ? "Leave out" : "Pass",
-        holds_edges ? wanted.plural : held.plural);
+    return Error(Code::kInvalidArgument,
+                 "the file holds {}, not {}. {} --{}, or pass --force-relation", held.plural,
+                 wanted.plural, holds_edges ? "Leave out" : "Pass",
+                 holds_edges ? wanted.plural : held.plural);
   }
 
   static bool IsValid(std::string_view id) { return !id.empty() && id.size() <= limits::kIdBytes; }

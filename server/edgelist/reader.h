@@ -30,6 +30,7 @@ struct Condition {
 struct ReadOptions {
   // What the caller takes the pairs for. A file that says otherwise is refused.
   graph::Relation relation = graph::Relation::kEdge;
+  bool force_relation = false;  // --force-relation: ignore what the file says.
   // Whether a file that declares itself symmetric yields each pair in both directions.
   bool directed = false;
 

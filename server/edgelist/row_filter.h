@@ -11,8 +11,9 @@
 
 namespace mutuals::edgelist {
 
-// Whether the name is one for a status or for the time of a change in it: state, is_active,
-// deleted_at.
+inline constexpr LazyRE2 kFlag = {"(?i)t|f|true|false|y|n|yes|no"};
+
+// Whether a word of the name marks a status or the time of a change in it: is_active, deleted_at.
 bool IsStatusName(std::string_view name);
 
 class RowFilter {
@@ -26,26 +27,31 @@ class RowFilter {
 
   // Whether the row meets the user's conditions.
   bool Accept(Cells cells);
-  // Fails if a status varied among the accepted rows.
+  // Fails if the conditions refused every row, or if a status varied among the accepted ones.
   absl::Status Finish() const;
 
  private:
   struct Column {
-    size_t index;
-    bool is_status;
+    bool is_status = false;
+    bool merges_times = false;  // Whether one real time stands for all.
     bool has_time = false;
-    std::vector<std::string> values;  // The first few, with one time standing for all.
+    std::vector<std::string> values;  // The first few.
 
     void Observe(std::string_view cell);
+    bool SuggestsStatus(bool has_name) const;
   };
 
   void WatchNextColumn();
+  std::string_view NameOf(size_t i) const {
+    return i < names_.size() ? names_[i] : std::string_view();
+  }
 
   const Names& names_;
   IdColumns ids_;
   Conditions wanted_;
   bool all_rows_;
-  std::vector<Column> watched_;  // Those with no ids and no condition.
+  std::map<size_t, Column> watched_;  // Those with no ids and no condition.
+  std::map<size_t, Column> refused_;  // The values that failed a condition.
   size_t width_ = 0;
   bool has_accepted_ = false;
 };

@@ -10,10 +10,37 @@
 
 #include "server/base/relations.h"
 #include "server/edgelist/cells.h"
-#include "server/edgelist/formula_guard.h"
 
 namespace mutuals::edgelist {
 namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kOpenings[] = {"=",  "+",  "-",  "@",  "\t", "\r",
+                                          "\n", "＝", "＋", "－", "＠"};
+constexpr std::string_view kSkippedBeforeOpening = "'\" \0"sv;
+constexpr std::string_view kCellBreaks = ";\t\r\n";
+
+bool NeedsGuard(std::string_view text, size_t at) {
+  if (at > 0 && kCellBreaks.find(text[at - 1]) == std::string_view::npos) return false;
+  text.remove_prefix(std::min(text.find_first_not_of(kSkippedBeforeOpening, at), text.size()));
+  return std::any_of(std::begin(kOpenings), std::end(kOpenings),
+                     [&](std::string_view opening) { return text.starts_with(opening); });
+}
+
+// A guard is an apostrophe before text that would open a formula. Text that already begins with
+// apostrophes before such an opening gets one more, so removing exactly one always restores it. A
+// spreadsheet that expects semicolons or tabs starts cells inside our quoted ones, so the text
+// after each of those, and after a line break, is guarded too. Plain numbers, such as -5, need no
+// guard.
+std::string AddFormulaGuards(std::string_view id) {
+  std::string guarded;
+  for (size_t at = 0; at < id.size(); ++at) {
+    if (NeedsGuard(id, at) && !IsPlainNumber(id)) guarded += '\'';
+    guarded += id[at];
+  }
+  return guarded;
+}
 
 // Whether `id` means the same in every format, with no escape, guard or quote.
 bool IsPlain(std::string_view id) {
@@ -23,6 +50,15 @@ bool IsPlain(std::string_view id) {
 }
 
 }  // namespace
+
+std::string_view RemoveFormulaGuards(std::string_view cell, std::string& storage) {
+  if (cell.find('\'') == std::string_view::npos) return cell;
+  storage.clear();
+  for (size_t at = 0; at < cell.size(); ++at) {
+    if (cell[at] != '\'' || !NeedsGuard(cell, at)) storage += cell[at];
+  }
+  return storage;
+}
 
 std::string ExportHeader(graph::Relation relation) {
   return fmt::format("{},\"{}\"", InfoOf(relation).source_column, InfoOf(relation).target_column);

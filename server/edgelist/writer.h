@@ -34,4 +34,7 @@ void AppendPair(Format format, graph::Relation relation, std::string_view source
 void AppendCsvCell(std::string_view id, std::string& out);
 void AppendJsonString(std::string_view id, std::string& out);
 
+// Undoes the guards that AppendCsvCell adds. The result is `cell` itself, or lives in `storage`.
+std::string_view RemoveFormulaGuards(std::string_view cell, std::string& storage);
+
 }  // namespace mutuals::edgelist

@@ -68,7 +68,7 @@ def test_summary_counts_added_repeats_and_self_loops(server, tmp_path):
 
 
 def test_flags_settle_an_ambiguous_file(server):
-    text = "shop;buyer;seller\n1;2;3\n"
+    text = "shop;buyer;seller;year\n1;2;3;2024\n"
     refused = server.cli("import", "-", input=text)
     assert refused.returncode == 1 and "--columns" in refused.stderr
     imported(server, "-", "--columns", "buyer,seller", "--delimiter", ";", "--header", input=text)
@@ -93,6 +93,19 @@ def test_status_column_stops_an_import_until_the_rows_are_chosen(server):
     imported(server, "-", "--blocks", "--where", "status=blocked", input=REQUESTS)
     assert (held(server), held(server, "RELATION_BLOCK")) == ({("1", "2")}, {("1", "4")})
     assert imported(server, "-", "--all-rows", input=REQUESTS)["added"] == 2
+
+
+def test_where_that_matches_no_row_fails(server):
+    done = server.cli("import", "-", "--where", "status=Accepted", input=REQUESTS)
+    assert done.returncode == 1 and "no row matches" in done.stderr and '"accepted"' in done.stderr
+
+
+def test_chosen_columns_of_blocks_become_edges_only_by_force(server):
+    words, text = ["-", "--columns", "blocker_id,blocked_id"], "blocker_id,blocked_id\n1,2\n"
+    refused = server.cli("import", *words, input=text)
+    assert refused.returncode == 1 and "--blocks" in refused.stderr and not held(server)
+    imported(server, *words, "--force-relation", input=text)
+    assert held(server) == {("1", "2")}
 
 
 def test_evaluate_chooses_rows_as_import_does():
@@ -120,6 +133,8 @@ GOOD_ROWS = b"".join(b"%d %d\n" % (node, node + 1) for node in range(200_000))
                  id="damage between gzip members"),
     pytest.param(b"ana,bo\ncy,di\n1,2\n3,4\n5,6\n7,8\n", "--no-header", id="words above numbers"),
     pytest.param(b"mentor,pupil\nana,bo\ncy,di\n", "--header", id="unfamiliar header"),
+    pytest.param(b"ana,bo\n1,2\n3,4\n5,6\n", "--no-header", id="one row of words above numbers"),
+    pytest.param(b"1\t2\t\\N\n1\t3\t2024-01-31\n", "--where 3=", id="unnamed deletion time"),
     pytest.param(b"0,1\n5,6\n6,7\n", "--header", id="pandas header"),
     pytest.param(b"CORP\\\\ana\tbo\nbo\tcy\n", "backslash escapes", id="text COPY"),
 ])

@@ -62,10 +62,21 @@ TEST(Ambiguous, WordsAboveNumbersAreNeverDroppedAsATitle) {
   ExpectSettledBy("Our friends\nsource target\n1 2\n", "--skip-lines 1", {.skip_lines = 1}, "1>2");
 }
 
+TEST(Ambiguous, UnfamiliarWordsAboveNumbers) {
+  for (const int rows : {3, 1'000}) {
+    const std::string file = "guest,admin\n" + NumberedRows(rows);
+    ExpectSettledBy(file, "--no-header", {.header = false}, "guest>admin, 2>3");
+    ExpectSettledBy(file, "--header", {.header = true}, "2>3");
+  }
+  std::string file = "ana,bo,unknown\n";
+  for (char c = 'a'; c < 'z'; ++c) file += fmt::format("cy,cy{},7\n", c);
+  ExpectSettledBy(file, "--no-header", {.header = false}, "ana>bo");
+}
+
 TEST(Ambiguous, HeaderThatTheEndOfTheFileBelies) {
-  const std::string file = "ana,bo\n" + NumberedRows(1'000);
+  const std::string file = "ana_id,bo_id\n" + NumberedRows(1'000);
   EXPECT_THAT(Outcome(file), StartsWith("2>3"));
-  ExpectSettledBy(file + "7,cy\n", "--no-header", {.header = false}, "ana>bo, 2>3");
+  ExpectSettledBy(file + "7,bo_id\n", "--no-header", {.header = false}, "ana_id>bo_id, 2>3");
 }
 
 TEST(Ambiguous, HeaderOfAnotherFileAmongTheRows) {
@@ -129,7 +140,8 @@ TEST(Ambiguous, TitleWithNoHeader) {
 }
 
 TEST(Ambiguous, Columns) {
-  ExpectSettledBy("shop,buyer,seller\n1,2,3\n", "--columns", Columns("Buyer", "seller"), "2>3");
+  ExpectSettledBy("shop,buyer,seller,year\n1,2,3,4\n", "--columns", Columns("Buyer", "seller"),
+                  "2>3");
   ExpectSettledBy("source_id,source_name,target_id\nu1,a,u2\n", "--columns", Columns("1", "3"),
                   "u1>u2");
   ExpectSettledBy("target,weight\na,1\n", "--columns", Columns("1", "2"), "a>1");
@@ -200,6 +212,21 @@ TEST(Ambiguous, Relation) {
   EXPECT_THAT(Outcome(Write({{"a", "b"}}, Format::kCsv), {.relation = Relation::kBlock}),
               HasSubstr("holds edges, not blocks"));
   EXPECT_EQ(Outcome("source,target\na,b\n", {.relation = Relation::kBlock}), "a>b");
+}
+
+TEST(Ambiguous, RelationOfChosenColumns) {
+  for (const std::string& file :
+       {std::string("blocker_id,blocked_id\na,b\n"), std::string("user_id,blocked_user_id\na,b\n"),
+        Write({{"a", "b"}}, Format::kCsv, Relation::kBlock),
+        Write({{"a", "b"}}, Format::kJsonLines, Relation::kBlock)}) {
+    ReadOptions options = Columns("2", "1");
+    EXPECT_THAT(Outcome(file, options), HasSubstr("--blocks")) << file;
+    options.force_relation = true;
+    EXPECT_EQ(Outcome(file, options), "b>a") << file;
+  }
+  const std::string_view file = "user_id,friend_id,blocker_id,blocked_id\n1,2,3,4\n";
+  EXPECT_THAT(Outcome(file, Columns("blocker_id", "blocked_id")), HasSubstr("--force-relation"));
+  EXPECT_EQ(Outcome(file, Columns("user_id", "friend_id")), "1>2");
 }
 
 TEST(Malformed, Rows) {

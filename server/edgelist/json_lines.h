@@ -1,4 +1,4 @@
-// The readers between which ReadPairs chooses.
+// The part of ReadPairs that reads JSON Lines.
 #pragma once
 
 #include "server/edgelist/lines.h"
@@ -11,8 +11,5 @@ bool LooksLikeJson(const Lines& lines);
 
 // Reads the objects as a table with a column for each key. A null or absent key is an empty cell.
 absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& options, PairSink sink);
-
-// Reads delimited text or Matrix Market, holding each row to the layout of the first ones.
-absl::StatusOr<ReadSummary> ReadTable(Lines& lines, const ReadOptions& options, PairSink sink);
 
 }  // namespace mutuals::edgelist
