@@ -176,7 +176,10 @@ void CommandLine::Positional(std::string_view name, std::vector<std::string>& va
     values.push_back(text);
     return true;
   };
-  parser_->Add(name, " ", HelpText(help, ""), "text", append)->required()->expected(1, -1)->allow_extra_args();
+  parser_->Add(name, " ", HelpText(help, ""), "text", append)
+      ->required()
+      ->expected(1, -1)
+      ->allow_extra_args();
 }
 
 void CommandLine::RequireUtf8(std::string_view name) {

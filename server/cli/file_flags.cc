@@ -36,25 +36,36 @@ absl::StatusOr<edgelist::Condition> ParseCondition(const std::string& text) {
 
 }  // namespace
 
-void RelationFlags::Bind(CommandLine& line) {
-  for (const RelationInfo& info : kRelationTable) {
-    if (info.relation == graph::Relation::kEdge) continue;
-    line.Switch(fmt::format("--{}", info.plural), chosen[static_cast<size_t>(info.relation)],
-                fmt::format("The pairs are {}, not edges: the {}, then the {}", info.plural,
-                            info.source_column, info.target_column));
-  }
+std::string_view Contents::name() const {
+  if (!table) return edgelist::ShortName(relation);
+  return table == edgelist::NodeTable::kLabels ? "labels" : "visibility";
 }
 
-absl::StatusOr<graph::Relation> RelationFlags::ToRelation() const {
-  graph::Relation relation = graph::Relation::kEdge;
+void ContentsFlags::Bind(CommandLine& line) {
   for (const RelationInfo& info : kRelationTable) {
-    if (!chosen[static_cast<size_t>(info.relation)]) continue;
-    if (relation != graph::Relation::kEdge) {
-      return UsageError("--{} and --{} cannot be combined", InfoOf(relation).plural, info.plural);
-    }
-    relation = info.relation;
+    if (info.relation == graph::Relation::kEdge) continue;
+    line.Switch(fmt::format("--{}", edgelist::ShortName(info.relation)),
+                chosen[static_cast<size_t>(info.relation)],
+                fmt::format("The pairs are {}, not edges: the {}, then the {}{}", info.plural,
+                            info.source_column, info.target_column,
+                            info.relation == graph::Relation::kSnooze ? ", then until" : ""));
   }
-  return relation;
+  line.Switch("--labels", labels, "Each row is a node, and then has a column for each label key");
+  line.Switch("--visibility", visibility,
+              "Each row is a node, and then has suggestible, usable_as_mutual or both");
+}
+
+absl::StatusOr<Contents> ContentsFlags::ToContents() const {
+  std::vector<Contents> given;
+  for (const graph::Relation relation : graph::kRelations) {
+    if (chosen[static_cast<size_t>(relation)]) given.push_back({.relation = relation});
+  }
+  if (labels) given.push_back({.table = edgelist::NodeTable::kLabels});
+  if (visibility) given.push_back({.table = edgelist::NodeTable::kVisibility});
+  if (given.size() > 1) {
+    return UsageError("--{} and --{} cannot be combined", given[0].name(), given[1].name());
+  }
+  return given.empty() ? Contents() : given[0];
 }
 
 void InputFlags::Bind(CommandLine& line) {
@@ -78,9 +89,11 @@ void InputFlags::Bind(CommandLine& line) {
               "Accept ids that look spoiled by a spreadsheet, such as 1.2E+15, 7.0 or NULL");
 }
 
-absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions() const {
-  edgelist::ReadOptions options{
-      .skip_lines = skip_lines, .verbatim = verbatim, .all_rows = all_rows};
+absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions(const Contents& contents) const {
+  edgelist::ReadOptions options{.relation = contents.relation,
+                                .skip_lines = skip_lines,
+                                .verbatim = verbatim,
+                                .all_rows = all_rows};
   for (const std::string& condition : where) {
     ASSIGN_OR_RETURN(options.where.emplace_back(), ParseCondition(condition));
   }
@@ -89,8 +102,11 @@ absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions() const {
   if (!delimiter.empty()) {
     ASSIGN_OR_RETURN(options.delimiter, ParseDelimiter(delimiter));
   }
-  if (!columns.empty()) {
-    const std::vector<std::string> names = absl::StrSplit(columns, ',', absl::SkipWhitespace());
+  const std::vector<std::string> names = absl::StrSplit(columns, ',', absl::SkipWhitespace());
+  if (contents.table) {
+    if (no_header) return UsageError("--{} needs a header, so not --no-header", contents.name());
+    for (const std::string& name : names) options.node_columns.emplace_back(edgelist::Trim(name));
+  } else if (!columns.empty()) {
     if (names.size() != 2) return UsageError("--columns takes two, as in 1,3 or from,to");
     options.source_column = edgelist::Trim(names[0]);
     options.target_column = edgelist::Trim(names[1]);

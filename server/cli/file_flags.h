@@ -1,28 +1,40 @@
-// Flags that the commands which read or write lists of pairs share.
+// Flags that the commands which read or write lists share.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "server/cli/command_line.h"
+#include "server/edgelist/node_table.h"
 #include "server/edgelist/reader.h"
 
 namespace mutuals::cli {
 
-// A switch for each relation but edges, which are the default: --blocks, --dismissals.
-struct RelationFlags {
+// What a list holds: the pairs of a relation, unless it has a `table`.
+struct Contents {
+  std::string_view name() const;  // As its flag spells it.
+
+  graph::Relation relation = graph::Relation::kEdge;
+  std::optional<edgelist::NodeTable> table;
+};
+
+// A switch for each kind of list but edges, which are the default: --blocks, --labels.
+struct ContentsFlags {
   void Bind(CommandLine& line);
-  absl::StatusOr<graph::Relation> ToRelation() const;
+  absl::StatusOr<Contents> ToContents() const;
 
   std::array<bool, std::size(graph::kRelations)> chosen{};
+  bool labels = false;
+  bool visibility = false;
 };
 
 // Which rows of a file to take, and how to read one that is ambiguous.
 struct InputFlags {
   void Bind(CommandLine& line);
-  absl::StatusOr<edgelist::ReadOptions> ToOptions() const;
+  absl::StatusOr<edgelist::ReadOptions> ToOptions(const Contents& contents = {}) const;
 
   std::vector<std::string> where;
   bool all_rows = false;

@@ -69,7 +69,8 @@ absl::StatusOr<ListOutput> ListOutput::Open(const ListFlags& flags, Progress& pr
 absl::Status ListOutput::Append(std::string_view lines) {
   if (file_ != nullptr) return file_->Append(lines);
   if (lines.empty()) return absl::OkStatus();
-  if (!std::exchange(has_printed_, true) && CanRewriteStandardOutput()) {
+  if (!std::exchange(has_printed_, true) && lines.size() >= kIncompleteStart.size() &&
+      CanRewriteStandardOutput()) {
     RETURN_IF_ERROR(WithholdStart(lines));
   }
   if (isatty(STDOUT_FILENO) == 0) return Print(lines);
@@ -82,7 +83,7 @@ absl::Status ListOutput::Append(std::string_view lines) {
 }
 
 // SIGKILL or a full disk leaves no chance to mark the end, so a redirected list begins with a mark,
-// which Finish overwrites. Every first line is longer than the mark.
+// which Finish overwrites. Only a list with a short header and no row is shorter than the mark.
 absl::Status ListOutput::WithholdStart(std::string_view& lines) {
   withheld_offset_ = lseek(STDOUT_FILENO, 0, SEEK_CUR);
   withheld_ = lines.substr(0, kIncompleteStart.size());

@@ -11,8 +11,8 @@
 
 namespace mutuals::cli {
 
-// "30d", "12h", "1d12h", "90m", "1.5s" or "0", up to 100 years. An error is a usage error that names
-// `flag`.
+// "30d", "12h", "1d12h", "90m", "1.5s" or "0", up to 100 years. An error is a usage error that
+// names `flag`.
 absl::StatusOr<google::protobuf::Duration> ParseSpan(std::string_view flag,
                                                      const std::string& text);
 // In a form that ParseSpan reads.

@@ -83,11 +83,17 @@ std::optional<double> ParseTime(std::string_view cell) {
     if (std::from_chars(cell.begin(), cell.end(), number).ec != std::errc()) return std::nullopt;
     return number;
   }
+  const std::optional<absl::Time> date = ParseDate(cell);
+  if (!date) return std::nullopt;
+  return absl::ToDoubleSeconds(*date - absl::UnixEpoch());
+}
+
+std::optional<absl::Time> ParseDate(std::string_view cell) {
   if (!Matches(cell, kDate)) return std::nullopt;  // Abseil would accept "infinite-future".
   for (const char* format : {"%E4Y-%m-%d%ET%H:%M:%E*S%Ez", "%E4Y-%m-%d %H:%M:%E*S%Ez",
                              "%E4Y-%m-%d%ET%H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d"}) {
     if (absl::Time time; absl::ParseTime(format, {cell.data(), cell.size()}, &time, nullptr)) {
-      return absl::ToDoubleSeconds(time - absl::UnixEpoch());
+      return time;
     }
   }
   return std::nullopt;

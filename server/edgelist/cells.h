@@ -2,6 +2,7 @@
 // tells headers from data, and spots ids that another program has spoiled. Pure functions.
 #pragma once
 
+#include <absl/time/time.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -56,7 +57,10 @@ bool IsPlainNumber(std::string_view cell);
 std::optional<std::string_view> SignOfDamage(std::string_view id, std::string_view line,
                                              bool among_codes);
 
-// A number as it stands, or an ISO 8601 date or time as Unix seconds (UTC unless it has an offset).
+// An ISO 8601 date or time, in UTC unless it has an offset.
+std::optional<absl::Time> ParseDate(std::string_view cell);
+
+// A number as it stands, or such a date as Unix seconds.
 std::optional<double> ParseTime(std::string_view cell);
 
 // The start of `text`, quoted and escaped for a message.

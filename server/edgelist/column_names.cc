@@ -49,6 +49,7 @@ std::vector<RolePair> MakeRolePairs() {
       {"|start|", "|end|"},
       {"|1|a|friend1|", "|2|b|friend2|"},
       {"|sender|requester|", "|receiver|recipient|addressee|"},
+      {"|requester|", "|requested|requestee|"},
       {followers, "|followee|followed|following|leader|"},
       {followers, "||"},
       {"||", "|f|friend|contact|target|other|neighbor|neighbour|"},
@@ -56,6 +57,8 @@ std::vector<RolePair> MakeRolePairs() {
   };
   for (const RelationInfo& info : kRelationTable) {
     if (info.relation == graph::Relation::kEdge) continue;  // Its names suit any relation.
+    // A table of friendships has a requester too. See IsPendingExport.
+    if (info.relation == graph::Relation::kPending) continue;
     const std::string sources = fmt::format("|{}|{}by|", info.source_column, info.target_column);
     const std::string targets = fmt::format("|{}|{}ee|", info.target_column, info.singular);
     pairs.insert(pairs.begin(), {sources, targets, info.relation});
@@ -93,9 +96,20 @@ std::string ListColumns(const Names& names) {
   return names.size() > kMostListed ? list + ", ..." : list;
 }
 
+bool IsPendingExport(const Names& names) {
+  const RelationInfo& info = InfoOf(graph::Relation::kPending);
+  return names.size() == 2 && names[0] == info.source_column && names[1] == info.target_column;
+}
+
 }  // namespace
 
+std::string_view ShortName(graph::Relation relation) {
+  const std::string_view plural = InfoOf(relation).plural;
+  return plural.substr(0, plural.find(' '));
+}
+
 std::vector<IdColumns> FamiliarIdColumns(const Names& names) {
+  if (IsPendingExport(names)) return {{0, 1, graph::Relation::kPending}};
   std::vector<Role> roles(std::min(names.size(), kMostSearchedColumns));
   for (size_t i = 0; i < roles.size(); ++i) roles[i] = RoleOf(names[i]);
   std::vector<IdColumns> found;

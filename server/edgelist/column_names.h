@@ -14,6 +14,11 @@ namespace mutuals::edgelist {
 
 using Names = std::vector<std::string>;
 
+inline constexpr std::string_view kUntilColumn = "until";
+
+// The relation in one word, as flags spell it: blocks, pending.
+std::string_view ShortName(graph::Relation relation);
+
 // Indexes from 0.
 struct IdColumns {
   size_t source = 0;

@@ -5,6 +5,7 @@
 
 #include "server/edgelist/json_lines.h"
 #include "server/edgelist/layout.h"
+#include "server/edgelist/node_output.h"
 #include "server/edgelist/pair_output.h"
 #include "server/edgelist/rows.h"
 
@@ -13,6 +14,7 @@ namespace {
 
 // An id may begin with a bracket too, as in {3F2504E0-...} or [bot].
 constexpr LazyRE2 kJsonOpening = {R"(\{\s*(".*)?|\[\s*((["{\[]|\d+\s*,).*)?)"};
+constexpr LazyRE2 kExportedIdKey = {"node(_id)*"};
 constexpr size_t kMostKeys = 1'000;
 
 bool NextText(Lines& lines, Line& line, bool skip_comments) {
@@ -42,6 +44,7 @@ class ObjectSplitter {
       if (column == kMostKeys) return ErrorAt(line.number, "there are over {} keys", kMostKeys);
       fields_[column].line = line.number;
       fields_[column].is_id = value.is_string() || value.is_int64() || value.is_uint64();
+      fields_[column].is_nested = value.is_object() || value.is_array();
       cells_[column] = TextOf(value, fields_[column].text);
     }
     return absl::OkStatus();
@@ -65,6 +68,16 @@ class ObjectSplitter {
                    is_present ? "must hold a string or a whole number" : "is missing");
   }
 
+  // Adds nothing if the object lacks the key.
+  absl::Status AppendCell(size_t column, const Line& line, std::vector<NodeRow::Cell>& out) const {
+    if (fields_[column].line != line.number) return absl::OkStatus();
+    if (fields_[column].is_nested) {
+      return ErrorAt(line.number, "the key {} holds an object or an array", Quoted(keys_[column]));
+    }
+    out.push_back({keys_[column], cells_[column]});
+    return absl::OkStatus();
+  }
+
   absl::Status CheckEveryKeyWasSeen() const {
     const size_t column = std::ranges::find(fields_, 0, &Field::line) - fields_.begin();
     if (column == fields_.size()) return absl::OkStatus();
@@ -78,6 +91,7 @@ class ObjectSplitter {
   struct Field {
     uint64_t line = 0;  // The last that had the key.
     bool is_id = false;
+    bool is_nested = false;
     std::string text;
   };
 
@@ -98,6 +112,16 @@ class ObjectSplitter {
   std::deque<Field> fields_;  // It grows without moving the text that `cells_` points to.
 };
 
+// The order of keys means nothing, except that an export puts its own first.
+absl::StatusOr<size_t> FindNodeIdKey(const Names& keys) {
+  if (!keys.empty() && Matches(keys[0], kExportedIdKey)) return 0;
+  const auto is_id = [](const std::string& key) { return IsNodeIdName(key, /*any_id=*/false); };
+  if (std::ranges::count_if(keys, is_id) == 1)
+    return std::ranges::find_if(keys, is_id) - keys.begin();
+  return absl::InvalidArgumentError(
+      "cannot tell which key holds the id. Call it node, or name it first in --columns");
+}
+
 }  // namespace
 
 bool LooksLikeJson(const Lines& lines) {
@@ -112,6 +136,7 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
   ObjectSplitter splitter;
   RETURN_IF_ERROR(splitter.Split(line));
   const Names& keys = splitter.keys();
+  if (options.source_column.empty()) RETURN_IF_ERROR(RefuseNodeTable(keys, /*is_export=*/false));
   ASSIGN_OR_RETURN(const IdColumns ids, ChooseIdColumns(keys, {}, options));
   // The order of keys means nothing, so only their names can tell the direction.
   const bool is_by_order = options.source_column.empty() && FamiliarIdColumns(keys).empty();
@@ -135,6 +160,41 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
   RETURN_IF_ERROR(splitter.CheckEveryKeyWasSeen());
   return output.Finish(fmt::format("JSON Lines, keys {} and {}", Quoted(keys[ids.source]),
                                    Quoted(keys[ids.target])));
+}
+
+absl::StatusOr<ReadSummary> ReadJsonNodes(Lines& lines, NodeTable table, const ReadOptions& options,
+                                          NodeSink sink) {
+  Line line;
+  NextText(lines, line, /*skip_comments=*/true);
+  ObjectSplitter splitter;
+  RETURN_IF_ERROR(splitter.Split(line));
+  const Names& keys = splitter.keys();
+  ASSIGN_OR_RETURN(const size_t usual_id, options.node_columns.empty() ? FindNodeIdKey(keys) : 0);
+  Names named = options.node_columns;
+  for (const Condition& condition : options.where) named.push_back(condition.column);
+  for (const std::string& key : named) {  // Only later objects may have it.
+    if (!FindColumn(keys, key).ok()) splitter.ColumnOf(key);
+  }
+  ASSIGN_OR_RETURN(NodeOutput output, NodeOutput::Create(keys, usual_id, table, options, sink));
+  std::vector<NodeRow::Cell> cells;
+  do {
+    if (CommentText(line.text)) {
+      output.CountComment();
+      continue;
+    }
+    RETURN_IF_ERROR(splitter.Split(line));
+    if (!output.Accept(splitter.cells())) continue;
+    ASSIGN_OR_RETURN(const std::string_view id, splitter.IdAt(output.id_column(), line));
+    cells.clear();
+    for (size_t column = 0; column < keys.size() && table != NodeTable::kIds; ++column) {
+      if (output.Takes(column)) RETURN_IF_ERROR(splitter.AppendCell(column, line, cells));
+    }
+    if (cells.empty() && table != NodeTable::kIds) continue;
+    RETURN_IF_ERROR(output.Add({id, cells}, line.number));
+  } while (NextText(lines, line, /*skip_comments=*/false));
+  RETURN_IF_ERROR(lines.status());
+  RETURN_IF_ERROR(splitter.CheckEveryKeyWasSeen());
+  return output.Finish(fmt::format("JSON Lines, ids under {}", Quoted(keys[output.id_column()])));
 }
 
 }  // namespace mutuals::edgelist

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <algorithm>
 
+#include "server/edgelist/node_table.h"
 #include "server/edgelist/writer.h"
 
 namespace mutuals::edgelist {
@@ -51,6 +52,10 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
     if (!sample.last_comment || options.comments) return absl::OkStatus();
     return Error(Code::kInvalidArgument,
                  "found only comments. If the ids begin with # or %, pass --no-comments");
+  }
+  if (options.source_column.empty() && options.header != false && !options.force_relation) {
+    const SampleRow& top = sample.rows[0];
+    RETURN_IF_ERROR(RefuseNodeTable(top.cells, top.text.starts_with(kNodeExportStart)));
   }
   SampleRows body = sample.rows;
   ASSIGN_OR_RETURN(const std::optional<Header> header, FindHeader(sample, options));

@@ -27,6 +27,14 @@ class PairOutput {
       wanted[column].push_back(condition.value);
     }
     PairOutput output(sink, {names, ids, std::move(wanted), options.all_rows});
+    if (options.relation == graph::Relation::kSnooze) {
+      constexpr size_t kWithoutHeader = 2;
+      output.until_column_ =
+          names.empty() ? kWithoutHeader : FindColumn(names, kUntilColumn).value_or(SIZE_MAX);
+      if (output.until_column_ == SIZE_MAX) {
+        return Error(Code::kInvalidArgument, "snoozes need one column named {}", kUntilColumn);
+      }
+    }
     if (options.time_column.empty()) return output;
     ASSIGN_OR_RETURN(output.time_column_, FindColumn(names, options.time_column));
     return output;
@@ -53,12 +61,20 @@ class PairOutput {
       }
       pair.time = *time;
     }
+    if (until_column_) {
+      const std::optional<absl::Time> until = ParseDate(CellAt(row, *until_column_));
+      if (!until || *until < kEarliest || *until > kLatest) {
+        return ErrorAt(line, "until must be a time such as 2030-01-31T09:30:00Z, not {}",
+                       Quoted(CellAt(row, *until_column_)));
+      }
+      pair.until = *until;
+    }
     if (pair.source == pair.target) {
       ++summary_.self_loops;
       return absl::OkStatus();
     }
     summary_.pairs += both_directions_ ? 2 : 1;
-    if (both_directions_) RETURN_IF_ERROR(sink_({pair.target, pair.source, pair.time}));
+    if (both_directions_) RETURN_IF_ERROR(sink_({pair.target, pair.source, pair.time, pair.until}));
     return sink_(pair);
   }
 
@@ -69,6 +85,10 @@ class PairOutput {
   }
 
  private:
+  // What a Timestamp holds: the years 1 to 9999.
+  static constexpr absl::Time kEarliest = absl::FromUnixSeconds(-62'135'596'800);
+  static constexpr absl::Time kLatest = absl::FromUnixMicros(253'402'300'799'999'999);
+
   PairOutput(PairSink sink, RowFilter filter) : sink_(sink), filter_(std::move(filter)) {}
 
   static absl::Status WrongRelation(const RelationInfo& held, const RelationInfo& wanted) {
@@ -76,7 +96,7 @@ class PairOutput {
     return Error(Code::kInvalidArgument,
                  "the file holds {}, not {}. {} --{}, or pass --force-relation", held.plural,
                  wanted.plural, holds_edges ? "Leave out" : "Pass",
-                 holds_edges ? wanted.plural : held.plural);
+                 ShortName(holds_edges ? wanted.relation : held.relation));
   }
 
   static bool IsValid(std::string_view id) { return !id.empty() && id.size() <= limits::kIdBytes; }
@@ -90,6 +110,7 @@ class PairOutput {
   PairSink sink_;
   RowFilter filter_;
   std::optional<size_t> time_column_;
+  std::optional<size_t> until_column_;
   bool both_directions_ = false;
   ReadSummary summary_;
 };

@@ -183,12 +183,17 @@ class TableReader {
 
 }  // namespace
 
-absl::StatusOr<ReadSummary> ReadPairs(FILE* file, const ReadOptions& options, PairSink sink) {
+absl::StatusOr<Lines> OpenList(FILE* file, const ReadOptions& options) {
   ASSIGN_OR_RETURN(Lines lines, Lines::Open(file));
   if (Line first; lines.Preview().Next(first) && first.text.starts_with(kIncompleteStart)) {
     return absl::DataLossError("the export that wrote this file did not finish; run it again");
   }
   lines.SkipThrough(options.skip_lines);
+  return lines;
+}
+
+absl::StatusOr<ReadSummary> ReadPairs(FILE* file, const ReadOptions& options, PairSink sink) {
+  ASSIGN_OR_RETURN(Lines lines, OpenList(file, options));
   if (!options.delimiter && LooksLikeJson(lines)) return ReadJsonLines(lines, options, sink);
   ASSIGN_OR_RETURN(Layout layout, InferLayout(lines, options));
   ASSIGN_OR_RETURN(PairOutput output,

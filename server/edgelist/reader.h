@@ -14,9 +14,11 @@
 #include <vector>
 
 #include <absl/functional/function_ref.h>
+#include <absl/time/time.h>
 
 #include "core/graph/node.h"
 #include "server/base/status.h"
+#include "server/edgelist/lines.h"
 
 namespace mutuals::edgelist {
 
@@ -40,8 +42,9 @@ struct ReadOptions {
   uint64_t skip_lines = 0;        // --skip-lines
   std::string source_column;      // --columns. Set both or neither.
   std::string target_column;
-  std::string time_column;  // If set, every row needs a time there.
-  bool verbatim = false;    // --verbatim: accept ids that look damaged, such as 1.2E+15 or NULL.
+  std::vector<std::string> node_columns;  // --columns for ReadNodes: the id, then any to take.
+  std::string time_column;                // If set, every row needs a time there.
+  bool verbatim = false;  // --verbatim: accept ids that look damaged, such as 1.2E+15 or NULL.
 
   // --where. A row must have one of the given values in each of the given columns.
   std::vector<Condition> where;
@@ -53,6 +56,7 @@ struct Pair {
   std::string_view source;
   std::string_view target;
   double time = 0;  // The number in the time column, or its date as Unix seconds.
+  absl::Time until = absl::UnixEpoch();  // When a snooze ends.
 };
 
 struct ReadSummary {
@@ -65,6 +69,9 @@ struct ReadSummary {
 
 // The pair's text lasts only for the call. An error stops the reading.
 using PairSink = absl::FunctionRef<absl::Status(const Pair&)>;
+
+// The lines after `options.skip_lines`. Refuses an export that did not finish.
+absl::StatusOr<Lines> OpenList(FILE* file, const ReadOptions& options);
 
 // Reads `file` to its end. An error may come after any number of pairs, even all of them, so act on
 // none until this has succeeded.

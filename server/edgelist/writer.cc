@@ -10,6 +10,7 @@
 
 #include "server/base/relations.h"
 #include "server/edgelist/cells.h"
+#include "server/edgelist/node_table.h"
 
 namespace mutuals::edgelist {
 namespace {
@@ -49,6 +50,14 @@ bool IsPlain(std::string_view id) {
   });
 }
 
+void AppendQuoted(std::string_view id, std::string& out) {
+  const std::string text = AddFormulaGuards(id);
+  const size_t start = out.size();
+  const size_t size = csv_write(nullptr, 0, text.data(), text.size());
+  out.resize(start + size);
+  csv_write(out.data() + start, size, text.data(), text.size());
+}
+
 }  // namespace
 
 std::string_view RemoveFormulaGuards(std::string_view cell, std::string& storage) {
@@ -61,7 +70,10 @@ std::string_view RemoveFormulaGuards(std::string_view cell, std::string& storage
 }
 
 std::string ExportHeader(graph::Relation relation) {
-  return fmt::format("{},\"{}\"", InfoOf(relation).source_column, InfoOf(relation).target_column);
+  const RelationInfo& info = InfoOf(relation);
+  std::string header = fmt::format("{},\"{}\"", info.source_column, info.target_column);
+  if (relation == graph::Relation::kSnooze) header += fmt::format(",\"{}\"", kUntilColumn);
+  return header;
 }
 
 std::optional<graph::Relation> ExportedRelation(std::string_view line) {
@@ -79,11 +91,12 @@ void AppendHeader(Format format, graph::Relation relation, std::string& out) {
 }
 
 void AppendPair(Format format, graph::Relation relation, std::string_view source,
-                std::string_view target, std::string& out) {
+                std::string_view target, std::string& out, std::string_view until) {
   if (format == Format::kCsv) {
     AppendCsvCell(source, out);
     out += ',';
     AppendCsvCell(target, out);
+    if (!until.empty()) out.append(1, ',').append(until);
     out += '\n';
     return;
   }
@@ -91,19 +104,50 @@ void AppendPair(Format format, graph::Relation relation, std::string_view source
   AppendJsonString(source, out);
   out.append(",\"").append(InfoOf(relation).target_column).append("\":");
   AppendJsonString(target, out);
+  if (!until.empty()) out += fmt::format(R"(,"{}":"{}")", kUntilColumn, until);
+  out += "}\n";
+}
+
+void AppendNodeHeader(Format format, std::span<const std::string> keys, std::string& out) {
+  if (format != Format::kCsv) return;
+  out += kNodeColumn;
+  for (const std::string& key : keys) AppendQuoted(key, out += ',');
+  out += '\n';
+}
+
+void AppendNode(Format format, std::span<const std::string> keys, std::string_view id,
+                std::span<const std::string_view> values, bool are_flags, std::string& out) {
+  if (format == Format::kCsv) {
+    // The quotes tell this id from a header, and these values from nulls.
+    (id == kNodeColumn ? AppendQuoted : AppendCsvCell)(id, out);
+    for (const std::string_view value : values) {
+      out += ',';
+      if (!value.empty()) (IsNull(value) ? AppendQuoted : AppendCsvCell)(value, out);
+    }
+    out += '\n';
+    return;
+  }
+  std::string id_key(kNodeColumn);
+  while (std::ranges::count(keys, id_key) > 0) id_key += "_id";
+  AppendJsonString(id, out.append("{\"").append(id_key).append("\":"));
+  for (size_t i = 0; i < keys.size(); ++i) {
+    AppendJsonString(keys[i], out += ',');
+    out += ':';
+    if (values[i].empty() || are_flags) {
+      out += values[i].empty() ? "null" : values[i];
+    } else {
+      AppendJsonString(values[i], out);
+    }
+  }
   out += "}\n";
 }
 
 void AppendCsvCell(std::string_view id, std::string& out) {
   if (IsPlain(id) || IsPlainNumber(id)) {
     out += id;
-    return;
+  } else {
+    AppendQuoted(id, out);
   }
-  const std::string text = AddFormulaGuards(id);
-  const size_t start = out.size();
-  const size_t size = csv_write(nullptr, 0, text.data(), text.size());
-  out.resize(start + size);
-  csv_write(out.data() + start, size, text.data(), text.size());
 }
 
 void AppendJsonString(std::string_view id, std::string& out) {

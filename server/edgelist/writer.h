@@ -1,8 +1,9 @@
-// Writes ids as CSV or JSON Lines, such that ReadPairs gives back the same pairs whatever the ids
+// Writes ids as CSV or JSON Lines, such that ReadPairs and ReadNodes give them back whatever they
 // hold. Ids must be valid UTF-8. Pure functions that append to `out`.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,8 +28,15 @@ std::optional<graph::Relation> ExportedRelation(std::string_view line);
 
 // What comes before the first pair.
 void AppendHeader(Format format, graph::Relation relation, std::string& out);
+// `until` is for a snooze, in RFC 3339.
 void AppendPair(Format format, graph::Relation relation, std::string_view source,
-                std::string_view target, std::string& out);
+                std::string_view target, std::string& out, std::string_view until = {});
+
+// The same for a table of nodes. `values` has one for each key, which is empty for none. If they
+// `are_flags`, each is true or false, and JSON does not quote it.
+void AppendNodeHeader(Format format, std::span<const std::string> keys, std::string& out);
+void AppendNode(Format format, std::span<const std::string> keys, std::string_view id,
+                std::span<const std::string_view> values, bool are_flags, std::string& out);
 
 // With formula guards, and in quotes unless it is plain.
 void AppendCsvCell(std::string_view id, std::string& out);

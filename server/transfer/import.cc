@@ -8,6 +8,7 @@
 #include "server/base/limits.h"
 #include "server/client/call_window.h"
 #include "server/client/retry.h"
+#include "server/transfer/node_changes.h"
 #include "server/transfer/request_encoder.h"
 
 namespace mutuals::transfer {
@@ -16,6 +17,8 @@ namespace {
 // Enough for the server to commit several writes with one sync, and to parse some while it applies
 // others.
 constexpr size_t kCallsInFlight = 24;
+// Far below the limits on a request's bytes and on its values, even with 32 short labels a row.
+constexpr size_t kAimedBytesPerWrite = 1 << 20;
 
 absl::StatusOr<edgelist::ReadSummary> QueueRequests(const std::string& path,
                                                     const edgelist::ReadOptions& options,
@@ -34,6 +37,36 @@ absl::StatusOr<edgelist::ReadSummary> QueueRequests(const std::string& path,
   };
   ASSIGN_OR_RETURN(auto summary, edgelist::ReadPairs(file.stream(), options, encode));
   if (encoder.pairs() > 0) RETURN_IF_ERROR(queue_request());
+  RETURN_IF_ERROR(requests.Rewind());
+  return summary;
+}
+
+absl::StatusOr<edgelist::ReadSummary> QueueNodeRequests(const std::string& path,
+                                                        edgelist::NodeTable table,
+                                                        const edgelist::ReadOptions& options,
+                                                        const v1::GetStatsResponse& stats,
+                                                        DiskQueue& requests, ProgressFn progress) {
+  ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
+  NodeChanges changes(table, options, stats);
+  v1::WriteRequest request;
+  size_t bytes = 0;
+  const auto queue_request = [&] {
+    RETURN_IF_ERROR(requests.Append(request.SerializeAsString(), request.changes_size()));
+    request.Clear();
+    bytes = 0;
+    progress(requests.total_items(), file.FractionRead());
+    return absl::OkStatus();
+  };
+  const auto encode = [&](const edgelist::NodeRow& row) {
+    v1::Change& change = *request.add_changes();
+    RETURN_IF_ERROR(changes.Fill(row, change));
+    bytes += change.ByteSizeLong();
+    const bool is_full =
+        request.changes_size() == limits::kChangesPerWrite || bytes > kAimedBytesPerWrite;
+    return is_full ? queue_request() : absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(auto summary, edgelist::ReadNodes(file.stream(), table, options, encode));
+  if (request.changes_size() > 0) RETURN_IF_ERROR(queue_request());
   RETURN_IF_ERROR(requests.Rewind());
   return summary;
 }
@@ -62,7 +95,7 @@ absl::StatusOr<uint32_t> CallEncoded(const client::Client& client, std::string_v
   return response.changed_count();
 }
 
-ImportResult Send(const client::Client& client, graph::Relation relation,
+ImportResult Send(const client::Client& client, std::optional<graph::Relation> relation,
                   const DiskQueue::Record& request) {
   const absl::StatusOr<uint32_t> added = client::RetryOverload([&] {
     return relation == graph::Relation::kEdge
@@ -76,24 +109,30 @@ ImportResult Send(const client::Client& client, graph::Relation relation,
 }  // namespace
 
 absl::StatusOr<PreparedImport> PrepareImport(const client::Client& client, const std::string& path,
+                                             std::optional<edgelist::NodeTable> table,
                                              edgelist::ReadOptions options, ProgressFn progress) {
   ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
   const bool follows = stats.kind() == v1::GRAPH_KIND_FOLLOWS;
   options.directed = !graph::IsSymmetric(follows ? graph::Kind::kFollows : graph::Kind::kFriends,
                                          options.relation);
   ASSIGN_OR_RETURN(DiskQueue requests, DiskQueue::Create());
-  absl::StatusOr<edgelist::ReadSummary> summary = QueueRequests(path, options, requests, progress);
+  absl::StatusOr<edgelist::ReadSummary> summary =
+      table ? QueueNodeRequests(path, *table, options, stats, requests, progress)
+            : QueueRequests(path, options, requests, progress);
   if (!summary.ok()) {
     return Error(summary.status().code(), "{}: {}. Nothing was imported.", InputFile::NameOf(path),
                  MessageOf(summary.status()));
   }
-  return PreparedImport{options.relation, *std::move(summary), std::move(requests)};
+  return PreparedImport{table ? std::nullopt : std::optional(options.relation), *std::move(summary),
+                        std::move(requests)};
 }
 
 ImportResult SendImport(const client::Client& client, PreparedImport& prepared,
                         const std::atomic<bool>& stop, ProgressFn progress) {
   ImportResult total;
-  client::CallWindow<ImportResult> calls(kCallsInFlight);
+  // Where a row sets a value, the last one for a node or pair must win, so the writes go in order.
+  const bool sets_values = !prepared.relation || prepared.relation == graph::Relation::kSnooze;
+  client::CallWindow<ImportResult> calls(sets_values ? 1 : kCallsInFlight);
   const auto finish_oldest_call = [&] {
     const ImportResult call = calls.AwaitOldest();
     total.status.Update(call.status);

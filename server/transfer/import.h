@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "server/client/client.h"
+#include "server/edgelist/node_reader.h"
 #include "server/edgelist/reader.h"
 #include "server/transfer/callbacks.h"
 #include "server/transfer/disk_queue.h"
@@ -14,18 +16,20 @@
 namespace mutuals::transfer {
 
 struct PreparedImport {
-  graph::Relation relation;
+  std::optional<graph::Relation> relation;  // None for a table of nodes.
   edgelist::ReadSummary summary;
   DiskQueue requests;
 };
 
-// `path` may be "-". The server's kind of graph decides `options.directed`.
+// `path` may be "-". The server's kind of graph decides `options.directed`. With a `table`, the
+// file holds that and not pairs.
 absl::StatusOr<PreparedImport> PrepareImport(const client::Client& client, const std::string& path,
+                                             std::optional<edgelist::NodeTable> table,
                                              edgelist::ReadOptions options, ProgressFn progress);
 
 struct ImportResult {
   absl::Status status;
-  uint64_t acknowledged = 0;  // Pairs. After a failure, a few more may have been applied.
+  uint64_t acknowledged = 0;  // Pairs or rows. After a failure, a few more may have been applied.
   uint64_t added = 0;
 };
 

@@ -12,10 +12,16 @@ namespace {
 
 using google::protobuf::io::CodedOutputStream;
 
-// Two ids, and four fields with up to two bytes each of tag and of length.
-constexpr size_t kMostBytesPerPair = 2 * limits::kIdBytes + 4 * 4;
+// Two varints of up to ten bytes, with their tags.
+constexpr size_t kMostTimestampBytes = 2 * 11;
+// Two ids, a time, and five fields with up to two bytes each of tag and of length.
+constexpr size_t kMostBytesPerPair = 2 * limits::kIdBytes + kMostTimestampBytes + 5 * 4;
 constexpr size_t kBufferBytes = kMostBytesPerPair * limits::kChangesPerWrite;
 static_assert(kBufferBytes <= limits::kRequestBytes);
+
+static_assert(+v1::Snooze::kSourceFieldNumber == v1::Edge::kSourceFieldNumber &&
+                  +v1::Snooze::kTargetFieldNumber == v1::Edge::kTargetFieldNumber,
+              "a Snooze is written as an Edge with one more field");
 
 // Of a field that holds a string or a message.
 constexpr uint32_t Tag(int field) {
@@ -37,6 +43,14 @@ uint8_t* WriteText(int field, std::string_view text, uint8_t* out) {
   return std::copy(text.begin(), text.end(), OpenField(field, text.size(), out));
 }
 
+std::string EncodedTimestamp(absl::Time time) {
+  const timespec parts = absl::ToTimespec(time);
+  google::protobuf::Timestamp timestamp;
+  timestamp.set_seconds(parts.tv_sec);
+  timestamp.set_nanos(static_cast<int32_t>(parts.tv_nsec));
+  return timestamp.SerializeAsString();
+}
+
 }  // namespace
 
 RequestEncoder::RequestEncoder(graph::Relation relation)
@@ -45,8 +59,11 @@ RequestEncoder::RequestEncoder(graph::Relation relation)
       end_(buffer_.get()) {}
 
 void RequestEncoder::Add(const edgelist::Pair& pair) {
+  const bool is_snooze = relation_ == graph::Relation::kSnooze;
+  const std::string until = is_snooze ? EncodedTimestamp(pair.until) : std::string();
   const size_t edge_size = FieldSize(v1::Edge::kSourceFieldNumber, pair.source.size()) +
-                           FieldSize(v1::Edge::kTargetFieldNumber, pair.target.size());
+                           FieldSize(v1::Edge::kTargetFieldNumber, pair.target.size()) +
+                           (is_snooze ? FieldSize(v1::Snooze::kUntilFieldNumber, until.size()) : 0);
   uint8_t* out = end_;
   if (relation_ == graph::Relation::kEdge) {
     out = OpenField(v1::AddEdgesRequest::kEdgesFieldNumber, edge_size, out);
@@ -57,6 +74,7 @@ void RequestEncoder::Add(const edgelist::Pair& pair) {
   }
   out = WriteText(v1::Edge::kSourceFieldNumber, pair.source, out);
   end_ = WriteText(v1::Edge::kTargetFieldNumber, pair.target, out);
+  if (is_snooze) end_ = WriteText(v1::Snooze::kUntilFieldNumber, until, end_);
   ++pairs_;
 }
 

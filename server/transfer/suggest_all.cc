@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "server/base/input_file.h"
 #include "server/base/limits.h"
 #include "server/client/call_window.h"
 #include "server/client/retry.h"
+#include "server/edgelist/node_reader.h"
 #include "server/transfer/disk_queue.h"
 #include "server/transfer/suggestion_rows.h"
 
@@ -104,19 +107,43 @@ class BatchSuggester {
   client::CallWindow<absl::StatusOr<Answers>> calls_{kCallsInFlight};
 };
 
+absl::Status Queue(const v1::ListNodesResponse& part, DiskQueue& nodes) {
+  return nodes.Append(part.SerializeAsString(), part.nodes_size());
+}
+
+absl::Status QueueFromFile(const ViewerFile& viewers, DiskQueue& nodes) {
+  ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(viewers.path));
+  v1::ListNodesResponse part;
+  const auto add = [&](const edgelist::NodeRow& row) {
+    part.add_nodes(std::string(row.id));
+    return part.nodes_size() == limits::kPageSize ? Queue(std::exchange(part, {}), nodes)
+                                                  : absl::OkStatus();
+  };
+  // Nothing is stored, so a strange id does no harm, while one that is dropped loses its answer.
+  const edgelist::ReadOptions options{
+      .header = viewers.header, .comments = false, .verbatim = true};
+  RETURN_IF_ERROR(
+      edgelist::ReadNodes(file.stream(), edgelist::NodeTable::kIds, options, add).status());
+  return part.nodes().empty() ? absl::OkStatus() : Queue(part, nodes);
+}
+
 }  // namespace
 
 absl::Status SuggestAll(const client::Client& client, const v1::SuggestFriendsRequest& request,
-                        edgelist::Format format, LineSink output, ProgressFn progress) {
+                        const std::optional<ViewerFile>& viewers, edgelist::Format format,
+                        LineSink output, ProgressFn progress) {
   if (!request.min_revision().empty()) {  // ListNodes cannot wait for it, and any other read can.
     v1::ScorePairsRequest wait;
     wait.set_min_revision(request.min_revision());
     RETURN_IF_ERROR(client.Call(&client::Stub::ScorePairs, wait).status());
   }
   ASSIGN_OR_RETURN(DiskQueue nodes, DiskQueue::Create());
-  RETURN_IF_ERROR(client.Read(&client::Stub::ListNodes, {}, [&](const v1::ListNodesResponse& part) {
-    return nodes.Append(part.SerializeAsString(), part.nodes_size());
-  }));
+  if (viewers) {
+    RETURN_IF_ERROR(Annotate(InputFile::NameOf(viewers->path), QueueFromFile(*viewers, nodes)));
+  } else {
+    const auto queue = [&](const v1::ListNodesResponse& part) { return Queue(part, nodes); };
+    RETURN_IF_ERROR(client.Read(&client::Stub::ListNodes, {}, queue));
+  }
   RETURN_IF_ERROR(nodes.Rewind());
   return BatchSuggester(client, request, format, output, progress).Run(nodes);
 }

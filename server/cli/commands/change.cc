@@ -95,7 +95,8 @@ absl::Status Snooze(CommandLine& line) {
   line.Footer("It replaces any earlier snooze of B by A.\nExample: mutuals snooze ana bo --for 7d");
   return WriteChange(line, "Snoozed", [&]() -> absl::StatusOr<v1::Change> {
     if (span_text.empty() == until.empty()) return UsageError("give either --for or --until");
-    const auto now = google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
+    const auto now =
+        google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
     if (until.empty()) {
       ASSIGN_OR_RETURN(const auto span, ParseSpan("--for", span_text));
       *snooze.mutable_until() = now + span;

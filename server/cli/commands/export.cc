@@ -8,24 +8,27 @@ namespace mutuals::cli {
 
 absl::Status Export(CommandLine& line) {
   std::optional<std::string> path;
-  RelationFlags relation_flags;
+  ContentsFlags contents_flags;
   ListFlags list_flags;
   line.Positional("FILE", path, "Where to write, if not to standard output");
-  relation_flags.Bind(line);
+  contents_flags.Bind(line);
   list_flags.BindFormat(line);
   line.Footer(
       "Lists one revision, in a form that `mutuals import` reads back exactly. FILE appears only\n"
       "once it is whole. In CSV, an id that a spreadsheet would run as a formula gets a leading\n"
       "apostrophe; JSON Lines is verbatim.");
   ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
-  ASSIGN_OR_RETURN(const graph::Relation relation, relation_flags.ToRelation());
+  ASSIGN_OR_RETURN(const Contents contents, contents_flags.ToContents());
   list_flags.path = path.value_or("");
 
-  Progress progress("Exported", "pair");
+  Progress progress("Exported", contents.table ? "node" : "pair");
   ASSIGN_OR_RETURN(ListOutput output, ListOutput::Open(list_flags, progress));
   const auto append = [&](std::string_view lines) { return output.Append(lines); };
-  return output.Finish(
-      transfer::Export(client, relation, output.format(), append, progress.Updater()));
+  return output.Finish(contents.table
+                           ? transfer::ExportNodes(client, *contents.table, output.format(), append,
+                                                   progress.Updater())
+                           : transfer::Export(client, contents.relation, output.format(), append,
+                                              progress.Updater()));
 }
 
 }  // namespace mutuals::cli

@@ -42,9 +42,11 @@ absl::Status Policy(CommandLine& line) {
   v1::SetPolicyRequest request;
   v1::Policy& policy = *request.mutable_policy();
   if (!clear) policy = stats.policy();
-  if (!must_match.empty()) policy.mutable_must_match()->Assign(must_match.begin(), must_match.end());
+  if (!must_match.empty())
+    policy.mutable_must_match()->Assign(must_match.begin(), must_match.end());
   if (cooldown) *policy.mutable_removal_cooldown() = *cooldown;
-  if (cooldown && cooldown->seconds() == 0 && cooldown->nanos() == 0) policy.clear_removal_cooldown();
+  if (cooldown && cooldown->seconds() == 0 && cooldown->nanos() == 0)
+    policy.clear_removal_cooldown();
 
   Table table = PolicyRows(policy);
   if (table.empty()) table.push_back({"No policy"});

@@ -11,7 +11,8 @@
 namespace mutuals::cli {
 namespace {
 
-absl::Status PrintSuggestions(const client::Client& client, const v1::SuggestFriendsRequest& request,
+absl::Status PrintSuggestions(const client::Client& client,
+                              const v1::SuggestFriendsRequest& request,
                               const v1::SuggestFriendsResponse& response) {
   if (response.suggestions().empty()) {
     fmt::print("No suggestions for {}{}.\n", Printable(request.node()),
@@ -29,7 +30,8 @@ absl::Status PrintSuggestions(const client::Client& client, const v1::SuggestFri
 }
 
 absl::Status ListEveryone(const client::Client& client, const v1::SuggestFriendsRequest& request,
-                          const std::optional<transfer::ViewerFile>& viewers, const ListFlags& flags) {
+                          const std::optional<transfer::ViewerFile>& viewers,
+                          const ListFlags& flags) {
   Progress progress("Answered", "node");
   ASSIGN_OR_RETURN(ListOutput output, ListOutput::Open(flags, progress));
   const auto append = [&](std::string_view lines) { return output.Append(lines); };
