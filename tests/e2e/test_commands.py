@@ -93,7 +93,8 @@ def test_lists_stop_at_their_limit_and_can_go_on(server):
 @pytest.mark.parametrize("do, undo, outgoing, incoming", [
     ("add", "remove", "friends", "friends"),
     ("block", "unblock", "blocks", "blocked-by"),
-    ("dismiss", "undismiss", "dismissals", "dismissed-by")])
+    ("dismiss", "undismiss", "dismissals", "dismissed-by"),
+    ("pending", "unpending", "pending", "requested-by")])
 def test_links_are_made_listed_and_undone(server, do, undo, outgoing, incoming):
     assert as_json(server, do, "a", "b") == {"changed_count": 1,
                                              "revision": server.GetStats().revision}
@@ -125,10 +126,11 @@ def test_stats(server):
                             feed={"name": "orders", "new_position": "17"}).revision
     assert as_json(server, "stats") == dict(
         kind="friends", node_count=3, edge_count=2, block_count=1, dismissal_count=0,
+        pending_count=0, snooze_count=0, label_counts={}, policy={"must_match": []},
         revision=revision, feed_positions={"orders": "17"})
     assert dict(table(server.output("stats"))) == {
         "kind": "friends", "nodes": "3", "edges": "2", "blocks": "1", "dismissals": "0",
-        "revision": revision, "feed orders": "17"}
+        "pending": "0", "snoozes": "0", "revision": revision, "feed orders": "17"}
 
 
 def test_health(server):
