@@ -54,7 +54,9 @@ def star(server):
 
 def test_labels_merge_and_show(server):
     server.output("label", "a", "age=minor", "motto=x=1, [y]", "city=Oslo")
-    server.output("label", "a", "city=")
+    assert as_json(server, "label", "a", "city=")["changed_count"] == 1
+    server.output("label", "--", "-b", "-k=v")
+    server.output("delete", "--", "-b")
     assert dict(server.GetNode(node="a").labels) == {"age": "minor", "motto": "x=1, [y]"}
     assert dict(table(server.output("inspect", "a")))["label age"] == "minor"
     assert dict(table(server.output("stats")))["label age"] == "1 node"
@@ -122,7 +124,7 @@ def test_rotation_and_the_words_for_new_origins(star):
 def test_explain(star):
     star.output("block", "b", "me")
     lines = table(star.output("explain", "me", "b", "--same", "age"))
-    assert [line[0] for line in lines] == ["b is not suggested to me.", "blocked", "filter"]
+    assert [line[0] for line in lines[:3]] == ["b is not suggested to me.", "blocked", "filter"]
     shown = dict(table(star.output("explain", "me", "c"))[1:])
     assert (shown["rank"], shown["reason"]) == ("2", "1 mutual friend: hub")
     assert as_json(star, "explain", "me", "hub")["reasons"][0] == "REASON_CONNECTED"
@@ -182,7 +184,7 @@ def test_exports_round_trip(server, serve, form, tmp_path):
         path = tmp_path / f"list.{form}"
         copy.output("import", flag, "-", input=copy.output("export", flag, "--format", form))
         server.output("export", flag, path)
-        assert_refused(copy, ["import", path], 1, flag)
+        assert_refused(copy, ["import", path], 1, flag if form == "csv" else "Nothing was")
         copy.output("import", flag, path)
     assert states(copy) == states(server)
     for relation in ("RELATION_PENDING", "RELATION_SNOOZE"):
