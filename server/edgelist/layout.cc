@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <algorithm>
 
+#include "server/edgelist/node_table.h"
 #include "server/edgelist/writer.h"
 
 namespace mutuals::edgelist {
@@ -52,6 +53,10 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
     return Error(Code::kInvalidArgument,
                  "found only comments. If the ids begin with # or %, pass --no-comments");
   }
+  if (options.source_column.empty() && options.header != false && !options.force_relation) {
+    const SampleRow& top = sample.rows[0];
+    RETURN_IF_ERROR(RefuseNodeTable(top.cells, top.text.starts_with(kNodeExportStart)));
+  }
   SampleRows body = sample.rows;
   ASSIGN_OR_RETURN(const std::optional<Header> header, FindHeader(sample, options));
   const SampleRow& first = body[header ? header->index : 0];
@@ -68,7 +73,7 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
   ASSIGN_OR_RETURN(layout.ids, ChooseIdColumns(names, body, options));
   const bool is_assumed_pair = names.empty() && !options.header && MayBeHeader(first, layout.ids);
   if (is_assumed_pair || (header && !header->is_certain)) {
-    layout.first_row_check.emplace(first, header.has_value(), layout.ids, body);
+    layout.first_row_check.emplace(first, header.has_value(), layout.ids);
   }
   layout.opens_with_numbers = UsualShape(body, 0) == Shape::kNumber;
   layout.coded_ids = UsualShape(body, layout.ids.source) != Shape::kWord &&
@@ -107,7 +112,7 @@ absl::StatusOr<Layout> InferLayout(const Lines& lines, ReadOptions options) {
     RETURN_IF_ERROR(InferTable(sample, options, layout));
   }
 
-  if (exported && options.source_column.empty()) layout.ids.relation = exported;
+  if (exported) layout.ids.relation = exported;
   return layout;
 }
 

@@ -10,10 +10,38 @@
 
 #include "server/base/relations.h"
 #include "server/edgelist/cells.h"
-#include "server/edgelist/formula_guard.h"
+#include "server/edgelist/node_table.h"
 
 namespace mutuals::edgelist {
 namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kOpenings[] = {"=",  "+",  "-",  "@",  "\t", "\r",
+                                          "\n", "＝", "＋", "－", "＠"};
+constexpr std::string_view kSkippedBeforeOpening = "'\" \0"sv;
+constexpr std::string_view kCellBreaks = ";\t\r\n";
+
+bool NeedsGuard(std::string_view text, size_t at) {
+  if (at > 0 && kCellBreaks.find(text[at - 1]) == std::string_view::npos) return false;
+  text.remove_prefix(std::min(text.find_first_not_of(kSkippedBeforeOpening, at), text.size()));
+  return std::any_of(std::begin(kOpenings), std::end(kOpenings),
+                     [&](std::string_view opening) { return text.starts_with(opening); });
+}
+
+// A guard is an apostrophe before text that would open a formula. Text that already begins with
+// apostrophes before such an opening gets one more, so removing exactly one always restores it. A
+// spreadsheet that expects semicolons or tabs starts cells inside our quoted ones, so the text
+// after each of those, and after a line break, is guarded too. Plain numbers, such as -5, need no
+// guard.
+std::string AddFormulaGuards(std::string_view id) {
+  std::string guarded;
+  for (size_t at = 0; at < id.size(); ++at) {
+    if (NeedsGuard(id, at) && !IsPlainNumber(id)) guarded += '\'';
+    guarded += id[at];
+  }
+  return guarded;
+}
 
 // Whether `id` means the same in every format, with no escape, guard or quote.
 bool IsPlain(std::string_view id) {
@@ -22,10 +50,30 @@ bool IsPlain(std::string_view id) {
   });
 }
 
+void AppendQuoted(std::string_view id, std::string& out) {
+  const std::string text = AddFormulaGuards(id);
+  const size_t start = out.size();
+  const size_t size = csv_write(nullptr, 0, text.data(), text.size());
+  out.resize(start + size);
+  csv_write(out.data() + start, size, text.data(), text.size());
+}
+
 }  // namespace
 
+std::string_view RemoveFormulaGuards(std::string_view cell, std::string& storage) {
+  if (cell.find('\'') == std::string_view::npos) return cell;
+  storage.clear();
+  for (size_t at = 0; at < cell.size(); ++at) {
+    if (cell[at] != '\'' || !NeedsGuard(cell, at)) storage += cell[at];
+  }
+  return storage;
+}
+
 std::string ExportHeader(graph::Relation relation) {
-  return fmt::format("{},\"{}\"", InfoOf(relation).source_column, InfoOf(relation).target_column);
+  const RelationInfo& info = InfoOf(relation);
+  std::string header = fmt::format("{},\"{}\"", info.source_column, info.target_column);
+  if (relation == graph::Relation::kSnooze) header += fmt::format(",\"{}\"", kUntilColumn);
+  return header;
 }
 
 std::optional<graph::Relation> ExportedRelation(std::string_view line) {
@@ -43,11 +91,12 @@ void AppendHeader(Format format, graph::Relation relation, std::string& out) {
 }
 
 void AppendPair(Format format, graph::Relation relation, std::string_view source,
-                std::string_view target, std::string& out) {
+                std::string_view target, std::string& out, std::string_view until) {
   if (format == Format::kCsv) {
     AppendCsvCell(source, out);
     out += ',';
     AppendCsvCell(target, out);
+    if (!until.empty()) out.append(1, ',').append(until);
     out += '\n';
     return;
   }
@@ -55,19 +104,50 @@ void AppendPair(Format format, graph::Relation relation, std::string_view source
   AppendJsonString(source, out);
   out.append(",\"").append(InfoOf(relation).target_column).append("\":");
   AppendJsonString(target, out);
+  if (!until.empty()) out += fmt::format(R"(,"{}":"{}")", kUntilColumn, until);
+  out += "}\n";
+}
+
+void AppendNodeHeader(Format format, std::span<const std::string> keys, std::string& out) {
+  if (format != Format::kCsv) return;
+  out += kNodeColumn;
+  for (const std::string& key : keys) AppendQuoted(key, out += ',');
+  out += '\n';
+}
+
+void AppendNode(Format format, std::span<const std::string> keys, std::string_view id,
+                std::span<const std::string_view> values, bool are_flags, std::string& out) {
+  if (format == Format::kCsv) {
+    // The quotes tell this id from a header, and these values from nulls.
+    (id == kNodeColumn ? AppendQuoted : AppendCsvCell)(id, out);
+    for (const std::string_view value : values) {
+      out += ',';
+      if (!value.empty()) (IsNull(value) ? AppendQuoted : AppendCsvCell)(value, out);
+    }
+    out += '\n';
+    return;
+  }
+  std::string id_key(kNodeColumn);
+  while (std::ranges::count(keys, id_key) > 0) id_key += "_id";
+  AppendJsonString(id, out.append("{\"").append(id_key).append("\":"));
+  for (size_t i = 0; i < keys.size(); ++i) {
+    AppendJsonString(keys[i], out += ',');
+    out += ':';
+    if (values[i].empty() || are_flags) {
+      out += values[i].empty() ? "null" : values[i];
+    } else {
+      AppendJsonString(values[i], out);
+    }
+  }
   out += "}\n";
 }
 
 void AppendCsvCell(std::string_view id, std::string& out) {
   if (IsPlain(id) || IsPlainNumber(id)) {
     out += id;
-    return;
+  } else {
+    AppendQuoted(id, out);
   }
-  const std::string text = AddFormulaGuards(id);
-  const size_t start = out.size();
-  const size_t size = csv_write(nullptr, 0, text.data(), text.size());
-  out.resize(start + size);
-  csv_write(out.data() + start, size, text.data(), text.size());
 }
 
 void AppendJsonString(std::string_view id, std::string& out) {
