@@ -15,9 +15,11 @@ namespace mutuals::store {
 namespace postgres {
 namespace {
 
+// A snapshot counts only once there is a tip, which a dump loads last.
+constexpr const char* kSelectManifest = "SELECT manifest FROM mutuals_snapshot, mutuals_tip";
 constexpr const char* kSelectChunks = R"(
   SELECT blob FROM mutuals_chunks
-  WHERE generation = (SELECT generation FROM mutuals_snapshot) ORDER BY number)";
+  WHERE generation = (SELECT generation FROM mutuals_snapshot, mutuals_tip) ORDER BY number)";
 
 constexpr const char* kInsertRecord = R"(
   WITH tip AS (
@@ -66,8 +68,8 @@ class PostgresStore final : public Store {
       found = true;
       return manifest(row.Bytes(0));
     };
-    RETURN_IF_ERROR(log_.Read({{"SELECT manifest FROM mutuals_snapshot", {}, pass_manifest},
-                               {kSelectChunks, {}, FirstColumnTo(chunk)}}));
+    RETURN_IF_ERROR(log_.Read(
+        {{kSelectManifest, {}, pass_manifest}, {kSelectChunks, {}, FirstColumnTo(chunk)}}));
     return found ? absl::OkStatus() : EmptyStoreError();
   }
 
