@@ -63,6 +63,8 @@ void InputFlags::Bind(CommandLine& line) {
                 "Take only the rows with this value, which may be empty. Several values for one "
                 "column are alternatives");
   line.Switch("--all-rows", all_rows, "Do not stop at a status or a deletion time that varies");
+  line.Switch("--force-relation", force_relation,
+              "Take the pairs even if the header names another relation, such as blocks");
   line.Group("Layout (inferred unless given)");
   line.Text("--columns", "SOURCE,TARGET", columns,
             "The id columns or JSON keys, by name or by number from 1");
@@ -81,6 +83,7 @@ void InputFlags::Bind(CommandLine& line) {
 absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions() const {
   edgelist::ReadOptions options{
       .skip_lines = skip_lines, .verbatim = verbatim, .all_rows = all_rows};
+  options.force_relation = force_relation;
   for (const std::string& condition : where) {
     ASSIGN_OR_RETURN(options.where.emplace_back(), ParseCondition(condition));
   }

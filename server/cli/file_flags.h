@@ -34,6 +34,7 @@ struct InputFlags {
   bool no_comments = false;
   uint32_t skip_lines = 0;
   bool verbatim = false;
+  bool force_relation = false;
 };
 
 }  // namespace mutuals::cli

@@ -45,8 +45,8 @@ absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
   };
   const auto holds_no_ids = [&](size_t column) {
     const auto has = [&](auto& ids) { return ids.source == column || ids.target == column; };
-    const bool is_needed =
-        !familiar.empty() && std::ranges::all_of(familiar, has) && !is_status(column);
+    // With no familiar pair, any column but a status may hold ids.
+    const bool is_needed = std::ranges::all_of(familiar, has) && !is_status(column);
     return names.size() > 2 &&
            (UsualShape(body, column) == Shape::kDate || AllMatch(body, column, kFlag) ||
             (!is_needed && HasCondition(names, column, options)));

@@ -45,14 +45,11 @@ absl::Status Import(CommandLine& line) {
   std::string path;
   RelationFlags relation;
   InputFlags input;
-  bool force_relation = false;
   bool json = false;
   line.Positional("FILE", path,
                   "CSV, other delimited text, Matrix Market or JSON Lines, gzipped or not; - for "
                   "standard input");
   relation.Bind(line);
-  line.Switch("--force-relation", force_relation,
-              "Import the pairs even if the header names another relation, such as blocks");
   line.Switch("--json", json, "Print the summary as JSON");
   input.Bind(line);
   line.Footer(
@@ -62,7 +59,6 @@ absl::Status Import(CommandLine& line) {
   ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   ASSIGN_OR_RETURN(edgelist::ReadOptions options, input.ToOptions());
   ASSIGN_OR_RETURN(options.relation, relation.ToRelation());
-  options.force_relation = force_relation;
 
   ASSIGN_OR_RETURN(
       transfer::PreparedImport prepared,

@@ -136,6 +136,12 @@ TEST(Where, NamesNoIdColumn) {
   EXPECT_EQ(Outcome("5,2,70\n6,3,80\n7,4,90\n", {.where = {{"3", "70"}}}), "5>2");
 }
 
+TEST(Where, DoesNotChooseAmongUnfamiliarColumns) {
+  EXPECT_THAT(Outcome("mentor,pupil,school\nana,bo,x\nana,cy,y\n",
+                      {.header = true, .where = {{"mentor", "ana"}}}),
+              testing::HasSubstr("--columns"));
+}
+
 TEST(Where, MayNameAnIdColumnThatIsCertain) {
   EXPECT_EQ(Outcome("from,to,shop\n1,2,9\n3,4,9\n", {.where = {{"from", "1"}}}), "1>2");
   EXPECT_EQ(Outcome("id,user_id,friend_id\n7,1,2\n8,3,4\n", {.where = {{"user_id", "1"}}}), "1>2");
