@@ -66,14 +66,11 @@ absl::Status Import(CommandLine& line) {
   std::string path;
   ContentsFlags contents_flags;
   InputFlags input;
-  bool force_relation = false;
   bool json = false;
   line.Positional("FILE", path,
                   "CSV, other delimited text, Matrix Market or JSON Lines, gzipped or not; - for "
                   "standard input");
   contents_flags.Bind(line);
-  line.Switch("--force-relation", force_relation,
-              "Import the pairs even if the header names another relation, such as blocks");
   line.Switch("--json", json, "Print the summary as JSON");
   input.Bind(line);
   line.Footer(
@@ -83,8 +80,7 @@ absl::Status Import(CommandLine& line) {
       "Example: mutuals import friends.csv.gz --columns user_id,friend_id --where status=accepted");
   ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   ASSIGN_OR_RETURN(const Contents contents, contents_flags.ToContents());
-  ASSIGN_OR_RETURN(edgelist::ReadOptions options, input.ToOptions(contents));
-  options.force_relation = force_relation;
+  ASSIGN_OR_RETURN(const edgelist::ReadOptions options, input.ToOptions(contents));
   const std::string noun = contents.table ? "row" : "pair";
 
   ASSIGN_OR_RETURN(transfer::PreparedImport prepared,
