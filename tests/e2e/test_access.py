@@ -12,6 +12,7 @@ TOKENS = {"MUTUALS_READ_TOKENS": ",".join(READERS), "MUTUALS_WRITE_TOKENS": ",".
 READS = {
     "SuggestFriends": dict(node="a"),
     "BatchSuggestFriends": dict(requests=[dict(node="a")]),
+    "ExplainSuggestion": dict(request=dict(node="a"), target="b"),
     "ScorePairs": dict(pairs=edges("a-b")),
     "ListMutuals": edge("a", "b"),
     "GetStats": {},
@@ -24,6 +25,7 @@ PRIVILEGED = {
     "RemoveEdges": dict(edges=edges("a-b")),
     "ImportEdges": dict(stream=[dict(edges=edges("a-c"))]),
     "Write": dict(changes=[{"block": edge("a", "b")}]),
+    "SetPolicy": dict(policy=dict(must_match=["age"])),
     "Export": {},
     "Backup": {},
     "Tune": {},

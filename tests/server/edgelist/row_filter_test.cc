@@ -130,7 +130,10 @@ TEST(Where, NamesNoIdColumn) {
   for (const char* header : {"id,user_id,friend_id", "id,user,pal", "id,buyer,seller"}) {
     for (const char* name : {"blocked", "shop"}) {
       const std::string file = fmt::format("{},{}\n7,1,2,0\n8,1,3,1\n", header, name);
-      EXPECT_EQ(Outcome(file, {.where = {{name, "0"}}}), "1>2") << file;
+      const bool certain =
+          file.find("blocked") != std::string::npos || file.starts_with("id,user_id");
+      EXPECT_THAT(Outcome(file, {.where = {{name, "0"}}}), HasSubstr(certain ? "1>2" : "--columns"))
+          << file;
     }
   }
   EXPECT_EQ(Outcome("5,2,70\n6,3,80\n7,4,90\n", {.where = {{"3", "70"}}}), "5>2");
