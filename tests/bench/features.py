@@ -33,7 +33,8 @@ def time_suggestions(server: harness.Server, measure: str, viewers: list[str],
 def time_command(server: harness.Server, *words: object) -> None:
     seconds = seconds_of(lambda: subprocess.run(command(server.address, *words), check=True,
                                                 stdout=subprocess.DEVNULL))
-    show(f"mutuals {words[0]}" + (" --all" if "--all" in words else ""), f"{seconds:.2f} s")
+    flags = [str(word) for word in words if str(word).startswith("--")]
+    show(" ".join(["mutuals", str(words[0]), *flags]), f"{seconds:.2f} s")
 
 
 def measure_reads(server: harness.Server, nodes: list[str], hubs: list[str]) -> None:
@@ -66,6 +67,30 @@ def measure_reads(server: harness.Server, nodes: list[str], hubs: list[str]) -> 
     time_calls(server, "GetNode", "GetNode", ({"node": node} for node in draw()))
     time_calls(server, "ListLinks, random nodes", "ListLinks", ({"node": node} for node in draw()))
     time_calls(server, "ListLinks, the largest hub", "ListLinks", [{"node": hubs[0]}] * 20)
+
+
+def measure_audience_calls(server: harness.Server, nodes: list[str], hubs: list[str]) -> None:
+    def draw(count: int = 1000) -> list[str]:
+        return random.choices(nodes, k=count)
+
+    labels = SCRATCH / "labels.csv"
+    labels.write_text("node,age,tenant\n" + "".join(
+        f"{node},{random.randrange(2)},{random.randrange(10_000)}\n" for node in nodes))
+    time_command(server, "import", "--labels", labels)
+    time_command(server, "export", "--labels")
+    labels.unlink()
+    settle(server)
+    for key in "age", "tenant":
+        time_suggestions(server, f"the same {key}", draw(),
+                         filters=[{"key": key, "same_as_viewer": True}])
+    time_suggestions(server, "a newcomer with 200 seeds", ["newcomer"] * 200, seeds=draw(200))
+    time_suggestions(server, "similar to the largest hub", draw(10), similar_to=hubs[0])
+    time_suggestions(server, "100 candidates", draw(), candidates={"nodes": draw(100)})
+    time_suggestions(server, "10,000 candidates", draw(30), candidates={"nodes": draw(10_000)})
+    time_suggestions(server, "a rotation", draw(), rotation="monday")
+    time_calls(server, "ExplainSuggestion, the first of a page", "ExplainSuggestion",
+               [{"request": {"node": node}, "target": each.node} for node in draw(200)
+                for each in server.SuggestFriends(node=node, limit=1).suggestions])
 
 
 def measure_writes(server: harness.Server, nodes: list[str], hubs: list[str]) -> None:
@@ -111,6 +136,7 @@ def measure_features(graphs: list[Path]) -> None:
             time_command(server, "backup", server.data_dir.parent / "backup")
             uuids = with_uuids(server, nodes)
             measure_reads(server, nodes, hubs)
+            measure_audience_calls(server, nodes, hubs)
             measure_writes(server, nodes, hubs)
         measure_variant("UUID ids", uuids)
         uuids.unlink()
