@@ -28,7 +28,7 @@ struct ListEntry {
 
 // A place in that order. The default comes before every node, because no id is empty.
 struct Cursor {
-  auto operator<=>(const Cursor&) const = default;
+  auto operator<=>(const Cursor&) const = default;  // NOLINT(modernize-use-nullptr)
 
   uint32_t degree = 0;
   std::string id;

@@ -8,6 +8,9 @@
 namespace mutuals::edgelist {
 namespace {
 
+// Different values can end up as one of these, and would then match each other.
+constexpr LazyRE2 kSpoiledValue = {R"(\d([.,]\d+)?E\+\d+|#[A-Z/0]+[!?]|####+)"};
+
 // Whichever mark comes first in the header, since the id's name holds none.
 char DelimiterOf(std::string_view header) {
   const size_t mark = header.find_first_of("\t,;|");
@@ -136,17 +139,17 @@ class NodeTableReader {
     for (size_t column = 0; column < names_.size(); ++column) {
       if (!output.Takes(column)) continue;
       const std::string_view value = text_at(column);
-      cells_.push_back({names_[column], IsBareNull(value, line) ? std::string_view() : value});
+      // In quotes it is text, as it is to PostgreSQL.
+      const bool is_null = !options_.verbatim && IsNull(value) && !splitter_.WasQuoted(column);
+      if (!own_export_ && !options_.verbatim && Matches(value, kSpoiledValue)) {
+        return ErrorAt(line,
+                       "the value {} looks spoiled by a spreadsheet. Correct the file, or pass "
+                       "--verbatim if the value is right",
+                       Quoted(value));
+      }
+      cells_.push_back({names_[column], is_null ? std::string_view() : value});
     }
     return output.Add({id, cells_}, line);
-  }
-
-  // In quotes it is text, as it is to PostgreSQL. Only the last line of a row is at hand, but an
-  // export quotes every such text.
-  bool IsBareNull(std::string_view value, uint64_t line) const {
-    if (options_.verbatim || !IsNull(value) || (own_export_ && line < lines_.number()))
-      return false;
-    return splitter_.last_line().find(fmt::format("\"{}\"", value)) == std::string_view::npos;
   }
 
   Lines& lines_;

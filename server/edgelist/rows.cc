@@ -3,6 +3,8 @@
 #include <absl/strings/str_split.h>
 #include <csv.h>
 
+#include <algorithm>
+
 namespace mutuals::edgelist {
 namespace {
 
@@ -63,10 +65,23 @@ absl::Status RowSplitter::Split(const Line& first, Lines& rest) {
                    "it is UTF-16, convert it with `iconv -f UTF-16LE -t UTF-8`");
   }
   last_line_ = first.text;
+  quoted_row_.clear();
   if (!SplitUnquoted(first.text)) RETURN_IF_ERROR(ParseQuoted(first, rest));
   written_cells_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return absl::OkStatus();
+}
+
+// libcsv does not say, so this steps through the row by the cells that it found.
+bool RowSplitter::WasQuoted(size_t column) const {
+  const char* const padding = delimiter_ == '\t' ? " " : " \t";
+  for (size_t i = 0, at = 0; (at = quoted_row_.find_first_not_of(padding, at)) != SIZE_MAX; ++i) {
+    const bool quoted = quoted_row_[at] == '"';
+    if (i == column) return quoted;
+    at += cells_[i].size() + (quoted ? 2 + std::ranges::count(cells_[i], '"') : 0);
+    if (delimiter_ != kSpaces) at = quoted_row_.find(delimiter_, at) + 1;
+  }
+  return false;
 }
 
 bool RowSplitter::SplitUnquoted(std::string_view text) {
@@ -111,6 +126,7 @@ absl::Status RowSplitter::ParseQuoted(Line line, Lines& rest) {
                      Quoted(line.text), csv_strerror(csv_error(parser_.get())));
     }
     last_line_ = line.text;
+    quoted_row_.append(line.text).append(line.ending);
     if (row_ended_) break;
     bytes += line.text.size() + line.ending.size();
     if (bytes > kRowBytes || !rest.Next(line)) {

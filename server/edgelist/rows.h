@@ -40,6 +40,8 @@ class RowSplitter {
   Cells cells() const { return cells_; }
   // How many cells the row had before the empty ones were dropped.
   size_t written_cells() const { return written_cells_; }
+  // Whether that one of cells() was written in quotes.
+  bool WasQuoted(size_t column) const;
   // Nearly always the row's only one.
   std::string_view last_line() const { return last_line_; }
 
@@ -54,6 +56,7 @@ class RowSplitter {
   std::string_view last_line_;
 
   std::unique_ptr<csv_parser> parser_;
+  std::string quoted_row_;   // As written. Empty unless libcsv split the row.
   std::string parsed_text_;  // The cells that libcsv gave, end to end.
   std::vector<size_t> parsed_sizes_;
   bool row_ended_ = false;

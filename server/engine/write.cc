@@ -71,7 +71,9 @@ Write::Growth GrowthOf(const Change& change) {
     return InfoOf(change.relation).protective ? Growth::kProtection : Growth::kOrdinary;
   }
   const bool hides = change.suggestible == false || change.usable_as_mutual == false;
-  return hides || !change.labels.empty() ? Growth::kProtection : Growth::kNone;
+  const bool labels =
+      !std::ranges::all_of(change.labels, &std::string_view::empty, &graph::Label::value);
+  return hides || labels ? Growth::kProtection : Growth::kNone;
 }
 
 // Reads the columns of a write, one change after another. If they disagree, a change lacks a part.

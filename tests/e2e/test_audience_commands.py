@@ -210,6 +210,27 @@ def test_empty_cells_and_nulls_remove_labels(server):
     assert dict(server.GetNode(node="d").labels) == {"kept": "yes", "age": "NULL", "n": "7"}
 
 
+def test_a_null_is_judged_by_its_own_quotes(server):
+    text = 'node,note,age,last\na,"NULL",NULL,\nb, "x,""y""\r\nz" ,"NULL","two\nlines"\n'
+    server.output("import", "--labels", "-", input=text)
+    assert [server.GetNode(node=node).labels.get("age") for node in "ab"] == [None, "NULL"]
+
+
+@pytest.mark.parametrize("value", ["1.23457E+11", "#REF!", "#DIV/0!", "#NAME?"])
+def test_a_spoiled_value_stops_the_import(server, value):
+    text = f"node,tenant\na,{value}\n"
+    refused = server.cli("import", "--labels", "-", input=text)
+    assert refused.returncode == 1 and "--verbatim" in refused.stderr
+    server.output("import", "--labels", "-", "--verbatim", input=text)
+    assert server.GetNode(node="a").labels["tenant"] == value
+
+
+def test_a_policy_key_that_nobody_has_gets_a_warning(server):
+    label(server, {"a": {"age": "minor"}})
+    assert "agee" in server.cli("policy", "--must-match", "agee").stderr
+    assert "nobody" not in server.cli("policy", "--must-match", "age").stderr
+
+
 def test_rows_and_columns_can_be_chosen(server):
     users = "email,id,age,status\na@x,1,minor,active\nb@x,2,adult,gone\n"
     server.output("import", "--labels", "-", "--columns", "id,age", "--where", "status=active",

@@ -75,8 +75,8 @@ class CandidateFilter {
   // Ties can keep every node in the running. Where scores are known, ids settle them as they come.
   void KeepOnlyTheBest() {
     if constexpr (requires(Candidate each) { bound_.Read(each); }) {
-      if (count_ < 2 * size_t{search_.query.limit}) return;
-      const auto kept = std::span(search_.scratch.candidates).first(count_);
+      if (count_ < size_t{2} * search_.query.limit) return;
+      const std::span<Candidate> kept(search_.scratch.candidates.data(), count_);
       count_ = search_.query.limit;
       std::ranges::nth_element(kept, kept.begin() + count_, RanksBefore{&search_.view},
                                [&](const Candidate& each) { return bound_.Read(each); });

@@ -14,6 +14,16 @@ void WarnOfDroppedKeys(const v1::Policy& before, const v1::Policy& after) {
   }
 }
 
+// A mistyped key would empty every page.
+void WarnOfUnusedKeys(const v1::Policy& policy, const v1::GetStatsResponse& stats) {
+  for (const std::string& key : policy.must_match()) {
+    if (stats.label_counts().contains(key)) continue;
+    fmt::print(stderr,
+               "mutuals policy: warning: no node has the label {}, so nobody is suggested\n",
+               Printable(key));
+  }
+}
+
 }  // namespace
 
 absl::Status Policy(CommandLine& line) {
@@ -56,6 +66,7 @@ absl::Status Policy(CommandLine& line) {
     revision = response.revision();
     if (!clear) WarnOfDroppedKeys(stats.policy(), policy);
   }
+  WarnOfUnusedKeys(policy, stats);
   if (json) {
     PrintJson(policy);
   } else {
