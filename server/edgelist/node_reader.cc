@@ -127,13 +127,13 @@ class NodeTableReader {
     };
     const std::string_view id = text_at(output.id_column());
     if (!own_export_ && !options_.verbatim) {
-      if (const auto sign = SignOfDamage(id, splitter_.last_line(), has_digit_ids_)) {
+      among_numbers_ |= IsDigits(id) || IsPlainNumber(id);
+      if (const auto sign = SignOfDamage(id, splitter_.last_line(), among_numbers_)) {
         return ErrorAt(
             line,
             "the id {} looks like {}. Correct the file, or pass --verbatim if the id is right",
             Quoted(id), *sign);
       }
-      has_digit_ids_ |= IsDigits(id);
     }
     cells_.clear();
     for (size_t column = 0; column < names_.size(); ++column) {
@@ -160,7 +160,7 @@ class NodeTableReader {
   RowSplitter splitter_;
   Names names_;
   bool has_header_ = false;
-  bool has_digit_ids_ = false;
+  bool among_numbers_ = false;
   std::vector<std::string> unguarded_;
   std::vector<NodeRow::Cell> cells_;
 };

@@ -225,6 +225,11 @@ def test_a_spoiled_value_stops_the_import(server, value):
     assert server.GetNode(node="a").labels["tenant"] == value
 
 
+def test_ids_that_were_all_turned_into_fractions_hide_nobody_else(server):
+    refused = server.cli("import", "--visibility", "-", input="id,suggestible\n7.0,no\n8.0,no\n")
+    assert refused.returncode == 1 and "reformatted" in refused.stderr
+
+
 def test_a_policy_key_that_nobody_has_gets_a_warning(server):
     label(server, {"a": {"age": "minor"}})
     assert "agee" in server.cli("policy", "--must-match", "agee").stderr
