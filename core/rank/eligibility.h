@@ -70,8 +70,9 @@ class Eligibility {
 
   // Those of the reasons in `asked` that apply to `node`, so zero if it may be suggested.
   // `incoming` is its row of followers. A caller leaves a reason out only if it has ruled that out
-  // already.
-  Reasons Check(Node node, const graph::NodeSet& incoming, Reasons asked = kAllReasons) const {
+  // already. Inlining is what drops the other tests from the search's inner loops.
+  [[gnu::always_inline]] Reasons Check(Node node, const graph::NodeSet& incoming,
+                                       Reasons asked = kAllReasons) const {
     Reasons found = 0;
     const auto check = [&](Reason reason, auto&& applies) {
       if ((asked & reason) != 0 && applies()) found |= reason;
