@@ -60,6 +60,9 @@ add_library(mutuals::core ALIAS mutuals_core)
 mutuals_target(mutuals_core)
 # Fused multiply-adds would round differently from one CPU to the next.
 target_compile_options(mutuals_core PRIVATE -ffp-contract=off)
+# The search is many instances of a few templates. By default GCC stops inlining once they have
+# grown their file by two fifths, and leaves calls in its inner loops.
+target_compile_options(mutuals_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=400>)
 target_link_libraries(mutuals_core
   PUBLIC absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
   PRIVATE absl::cleanup hwy::hwy)

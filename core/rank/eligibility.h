@@ -65,7 +65,7 @@ class MutualRule {
 
 class Eligibility {
  public:
-  // What `query` points to must outlive it.
+  // `query` must outlive it.
   Eligibility(const graph::View& view, const Query& query);
 
   // Those of the reasons in `asked` that apply to `node`, so zero if it may be suggested.
@@ -156,7 +156,7 @@ class Eligibility {
   bool Names(const ListRule& rule, Node node) const;
 
   const graph::View& view_;
-  const Query query_;
+  const Query& query_;
   MutualRule mutual_rule_;
   graph::NodeSet connected_;
   absl::InlinedVector<ListRule, 4> list_rules_;

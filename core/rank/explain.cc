@@ -23,8 +23,7 @@ Reasons ReasonsAgainst(const Search& search, Node target) {
     ViaIndex<uint32_t>(search).ForEachMutual(followers, [&](size_t via) { mutuals += via != 0; });
   }
   if (mutuals < query.RequiredMutuals()) reasons |= kTooFewMutuals;
-  const bool given = query.candidates && query.RequiredMutuals() == 0;
-  if (mutuals == 0 && !given) reasons |= kNotACandidate;
+  if (mutuals == 0 && !query.FillsWithGiven()) reasons |= kNotACandidate;
   return reasons;
 }
 

@@ -85,6 +85,8 @@ struct Query {
     const auto is_other = [&](Node seed) { return seed != viewer; };
     return min_mutuals == 0 && std::ranges::any_of(seeds, is_other) ? 2 : min_mutuals;
   }
+  // Whether those of `candidates` that have no mutual may be suggested.
+  bool FillsWithGiven() const { return candidates && RequiredMutuals() == 0; }
 };
 
 struct Suggestion {

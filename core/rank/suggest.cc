@@ -32,7 +32,7 @@ std::vector<Suggestion> Rank(const graph::View& view, const Query& query, Scratc
           : RankByFormula(search);
   if (page.size() == query.limit) return page;
   if (query.fill_with_popular) FillWithPopular(search, page);
-  if (query.candidates && query.RequiredMutuals() == 0) FillWithGiven(search, page);
+  if (query.FillsWithGiven()) FillWithGiven(search, page);
   return page;
 }
 

@@ -99,7 +99,8 @@ TEST(Cases, EligibilityGivesEveryReason) {
        {.action = graph::Change::Action::kSetVisibility, .source = "all", .suggestible = false}});
   const graph::View& view = *checked.view;
   const graph::Node excluded[] = {view.Find("all").value()};
-  const rank::Eligibility eligibility(view, {.viewer = view.Find("x"), .exclude = excluded});
+  const rank::Query query = {.viewer = view.Find("x"), .exclude = excluded};
+  const rank::Eligibility eligibility(view, query);
   const auto reasons = [&](std::string_view id) {
     const graph::Node node = view.Find(id).value();
     return eligibility.Check(node, view.In(node));

@@ -1,9 +1,9 @@
 // The commands that each write one Change.
-#include <absl/time/clock.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <optional>
 
+#include "server/base/wall_clock.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
@@ -95,8 +95,7 @@ absl::Status Snooze(CommandLine& line) {
   line.Footer("It replaces any earlier snooze of B by A.\nExample: mutuals snooze ana bo --for 7d");
   return WriteChange(line, "Snoozed", [&]() -> absl::StatusOr<v1::Change> {
     if (span_text.empty() == until.empty()) return UsageError("give either --for or --until");
-    const auto now =
-        google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::GetCurrentTimeNanos());
+    const auto now = ToTimestamp(WallClockNow());
     if (until.empty()) {
       ASSIGN_OR_RETURN(const auto span, ParseSpan("--for", span_text));
       *snooze.mutable_until() = now + span;
