@@ -1,8 +1,10 @@
 find_package(hwy CONFIG REQUIRED)
 
 add_library(mutuals_core
+  graph/activity.cc
   graph/graph.cc
   graph/ids.cc
+  graph/journal.cc
   graph/label_column.cc
   graph/labels.cc
   graph/loader.cc
@@ -22,6 +24,7 @@ add_library(mutuals_core
   rank/scorer.cc
   rank/scratch.cc
   rank/search/fill.cc
+  rank/search/group_search.cc
   rank/search/kernels.cc
   rank/search/rotation.cc
   rank/search/search.cc
@@ -30,23 +33,28 @@ add_library(mutuals_core
   rank/suggest.cc)
 # What an embedding program includes, and what those include. Only these are installed.
 target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
+  graph/activity.h
   graph/graph.h
   graph/ids.h
+  graph/journal.h
   graph/label_column.h
   graph/labels.h
   graph/node.h
   graph/node_set.h
   graph/pending_version.h
+  graph/persistent_array.h
   graph/persistent_map.h
   graph/popularity.h
   graph/reserved_array.h
   graph/set_table.h
   graph/snoozes.h
   graph/tables.h
+  graph/timeline.h
   graph/view.h
   rank/eligibility.h
   rank/explain.h
   rank/id_resolver.h
+  rank/keep_if.h
   rank/label_condition.h
   rank/meter.h
   rank/model.h
@@ -64,7 +72,7 @@ target_compile_options(mutuals_core PRIVATE -ffp-contract=off)
 # grown their file by two fifths, and leaves calls in its inner loops.
 target_compile_options(mutuals_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=400>)
 target_link_libraries(mutuals_core
-  PUBLIC absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
+  PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set absl::hash absl::inlined_vector
   PRIVATE absl::cleanup hwy::hwy)
 
 add_subdirectory(evaluate)

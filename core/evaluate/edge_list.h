@@ -50,6 +50,9 @@ struct EdgeList {
   std::vector<Edge> blocks;
   // By edge: when it first appeared. Empty if that is unknown.
   std::vector<double> times;
+  std::vector<std::string> group_ids;
+  // From a node to an index in `group_ids`. They rise strictly.
+  std::vector<Edge> memberships;
 };
 
 }  // namespace mutuals::evaluate

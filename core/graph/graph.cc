@@ -12,7 +12,7 @@ namespace {
 
 // A change misses the cache several times in a row. Taking this many changes through each step
 // together lets their misses overlap.
-constexpr size_t kPrefetchGroup = 32;
+constexpr size_t kPrefetchBatch = 32;
 constexpr size_t kStepBytes = 4 << 20;
 
 bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
@@ -35,20 +35,24 @@ Graph::~Graph() {
 
 size_t Graph::Apply(std::span<const Change> changes, std::span<const std::optional<Node>> found) {
   size_t changed = 0;
-  std::array<Key, 2 * kPrefetchGroup> keys;
-  for (size_t start = 0; start < changes.size(); start += kPrefetchGroup) {
-    const auto group = changes.subspan(start, std::min(kPrefetchGroup, changes.size() - start));
-    for (size_t i = 0; i < 2 * group.size(); ++i) {
+  std::array<Key, 2 * kPrefetchBatch> keys;
+  for (size_t start = 0; start < changes.size(); start += kPrefetchBatch) {
+    const auto batch = changes.subspan(start, std::min(kPrefetchBatch, changes.size() - start));
+    for (size_t i = 0; i < 2 * batch.size(); ++i) {
       Key& key = keys[i];
-      key.id = i % 2 == 0 ? group[i / 2].source : group[i / 2].target;
-      key.node = found.empty() ? std::nullopt : found[2 * start + i];
+      const Change& change = batch[i / 2];
+      key.id = i % 2 == 0 ? change.source : change.target;
+      const bool is_group = i % 2 == 0 ? change.action == Change::Action::kDeleteGroup
+                                       : change.relation == Relation::kMembership;
+      key.group = is_group ? kGroup : 0U;
+      key.node = found.empty() || is_group ? std::nullopt : found[2 * start + i];
       if (key.node) continue;
       key.hash = IdTable::Hash(key.id);
       tables_.ids.table()->Prefetch(key.hash);
     }
-    Prefetch(std::span(keys).first(2 * group.size()));
-    for (size_t i = 0; i < group.size(); ++i) {
-      changed += ApplyOne(group[i], keys[2 * i], keys[2 * i + 1]);
+    Prefetch(std::span(keys).first(2 * batch.size()));
+    for (size_t i = 0; i < batch.size(); ++i) {
+      changed += ApplyOne(batch[i], keys[2 * i], keys[2 * i + 1]);
       MaybeEndStep();
     }
   }
@@ -69,7 +73,7 @@ void Graph::MaybeEndStep() {
 }
 
 void Graph::Prefetch(std::span<const Key> keys) const {
-  std::array<std::optional<Node>, 2 * kPrefetchGroup> nodes;
+  std::array<std::optional<Node>, 2 * kPrefetchBatch> nodes;
   for (size_t i = 0; i < keys.size(); ++i) {
     nodes[i] = keys[i].node ? keys[i].node : tables_.ids.table()->Guess(keys[i].hash);
     if (!nodes[i]) continue;
@@ -77,7 +81,7 @@ void Graph::Prefetch(std::span<const Key> keys) const {
     tables_.of(Relation::kEdge, Direction::kOutgoing).Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kIncoming).Prefetch(*nodes[i]);
   }
-  std::array<NodeSet, 2 * kPrefetchGroup> sets;
+  std::array<NodeSet, 2 * kPrefetchBatch> sets;
   for (size_t i = 0; i < keys.size(); ++i) {
     if (nodes[i]) sets[i] = i % 2 == 0 ? Out(*nodes[i]) : In(*nodes[i]);
     sets[i].Prefetch();
@@ -93,8 +97,12 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
     case Change::Action::kLink: {
       const Node from = Intern(source);
       const Node to = Intern(target);
-      return change.relation == Relation::kSnooze ? Snooze(from, to, change.until)
-                                                  : Link(change.relation, from, to);
+      if (change.relation == Relation::kSnooze) return Snooze(from, to, change.until);
+      if (!Link(change.relation, from, to)) return false;
+      if (change.relation == Relation::kEdge && ToSecond(change.time) != kNever) {
+        timeline_.AddEdge(tables_.kind, from, to, ToSecond(change.time), *pending_);
+      }
+      return true;
     }
     case Change::Action::kUnlink: {
       const auto from = Find(source);
@@ -111,9 +119,13 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
       return SetVisibility(node, {change.suggestible.value_or(old.suggestible),
                                   change.usable_as_mutual.value_or(old.usable_as_mutual)});
     }
-    case Change::Action::kDeleteNode: {
+    case Change::Action::kTouch:
+      return ToSecond(change.time) != kNever &&
+             timeline_.Touch(Intern(source), ToSecond(change.time), *pending_);
+    case Change::Action::kDeleteNode:
+    case Change::Action::kDeleteGroup: {
       const auto node = Find(source);
-      return node && (In(*node).tag() & kInUse) != 0 && DeleteNode(*node);
+      return node && (In(*node).tag() & kInUse) != 0 && Delete(*node);
     }
   }
   return false;
@@ -122,6 +134,7 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
 bool Graph::Link(Relation relation, Node source, Node target) {
   if (Linked(relation, source, target)) return false;
   if (relation == Relation::kEdge) CountEdge(source, target, +1);
+  if (relation == Relation::kMembership) counts_.groups += Members(target).empty();
   EditSet(tables_.of(relation, Direction::kOutgoing), source, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Insert(target); });
   EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
@@ -137,6 +150,7 @@ bool Graph::Unlink(Relation relation, Node source, Node target) {
   EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
           [&](NodeSetEditor set) { set.Erase(source); });
   if (relation == Relation::kEdge) CountEdge(source, target, -1);
+  if (relation == Relation::kMembership) counts_.groups -= Members(target).empty();
   if (relation == Relation::kSnooze) snoozes_.Set({source, target}, Time::min(), *pending_);
   --counts_.of(relation);
   for (const Node node : {source, target}) {
@@ -192,9 +206,10 @@ bool Graph::SetVisibility(Node node, Visibility visibility) {
   return true;
 }
 
-bool Graph::DeleteNode(Node node) {
+bool Graph::Delete(Node node) {
   bool changed = SetVisibility(node, Visibility());
   changed |= labels_.Clear(node, *pending_);
+  changed |= timeline_.Erase(node, *pending_);
   std::vector<Node> others;
   for (const Relation relation : kRelations) {
     for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
@@ -215,13 +230,13 @@ Node Graph::Intern(const Key& key) {
   // A node that was abandoned but is still in some view keeps its id, and so comes back as itself.
   if (found && (In(*found).tag() & kInUse) != 0) return *found;
   const Node node = found ? *found : tables_.ids.Add(key.id, key.hash);
-  MarkInUse(node, Visibility());
+  MarkInUse(node, kInUse | key.group);
   return node;
 }
 
-void Graph::MarkInUse(Node node, Visibility visibility) {
+void Graph::MarkInUse(Node node, uint32_t flags) {
   for (SetTable& table : tables_.sets) table.GrowTo(node + 1);
-  SetTag(Direction::kIncoming, node, FlagsFor(visibility));
+  SetTag(Direction::kIncoming, node, flags);
 }
 
 bool Graph::Linked(Relation relation, Node source, Node target) const {
@@ -247,13 +262,15 @@ void Graph::SetTag(Direction direction, Node node, uint32_t tag) {
 
 void Graph::AbandonUnusedNodes() {
   for (const Node node : std::exchange(maybe_unused_, {})) {
-    if (In(node).tag() != kInUse) continue;
+    const uint32_t group = In(node).tag() & kGroup;
+    if (In(node).tag() != (kInUse | group)) continue;
     const auto has_links = [&](Relation relation) {
       return counts_.of(relation) > 0 && !(Read(relation, Direction::kOutgoing, node).empty() &&
                                            Read(relation, Direction::kIncoming, node).empty());
     };
     if (std::ranges::any_of(kRelations, has_links) || labels_.AnyOn(node)) continue;
-    SetTag(Direction::kIncoming, node, 0);
+    if (timeline_[node] != Activity()) continue;
+    SetTag(Direction::kIncoming, node, group);
     if (published_.empty()) {
       tables_.ids.Remove(node);
     } else {
@@ -281,7 +298,7 @@ std::shared_ptr<const View> Graph::Publish() {
   }
   Published& latest =
       published_.emplace_back(View(tables_, version, usability_version_, counts_,
-                                   std::move(popularity), labels_, snoozes_.times()));
+                                   std::move(popularity), labels_, snoozes_.times(), timeline_));
   Reclaim();
   return {&latest.view,
           [&latest](const View*) { latest.ended.store(true, std::memory_order_release); }};

@@ -77,6 +77,8 @@ class Graph {
     std::string_view id;
     std::optional<Node> node;
     uint32_t hash;
+    // kGroup or zero.
+    uint32_t group;
   };
 
   struct Published {
@@ -97,14 +99,17 @@ class Graph {
   void StartCooldown(Node source, Node target);
   bool SetLabels(Node node, std::span<const Label> labels);
   bool SetVisibility(Node node, Visibility visibility);
-  bool DeleteNode(Node node);
+  bool Delete(Node node);
   void MaybeEndStep();
 
   std::optional<Node> Find(const Key& key) const {
-    return key.node ? key.node : tables_.ids.Find(key.id, key.hash);
+    if (key.node) return key.node;
+    return tables_.ids.table()->Find(key.hash, [&](Node node) {
+      return tables_.ids.Matches(node, key.id) && (In(node).tag() & kGroup) == key.group;
+    });
   }
   Node Intern(const Key& key);
-  void MarkInUse(Node node, Visibility visibility);
+  void MarkInUse(Node node, uint32_t flags);
   bool Linked(Relation relation, Node source, Node target) const;
   void CountEdge(Node source, Node target, int delta);
   void AbandonUnusedNodes();
@@ -114,12 +119,16 @@ class Graph {
   }
   NodeSet Out(Node node) const { return Read(Relation::kEdge, Direction::kOutgoing, node); }
   NodeSet In(Node node) const { return Read(Relation::kEdge, Direction::kIncoming, node); }
+  NodeSet Members(Node group) const {
+    return Read(Relation::kMembership, Direction::kIncoming, group);
+  }
   void SetTag(Direction direction, Node node, uint32_t tag);
 
   Tables tables_;
   Counts counts_;
   Labels labels_;
   SnoozeSchedule snoozes_;
+  Timeline timeline_;
   Time time_;
   std::unique_ptr<PendingVersion> pending_ = std::make_unique<PendingVersion>(0);
   uint64_t usability_version_ = 0;

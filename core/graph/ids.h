@@ -82,11 +82,7 @@ class Ids {
   Node limit() const { return limit_; }
   size_t size() const { return limit_ - free_.size(); }
 
-  std::optional<Node> Find(std::string_view id, uint32_t hash) const {
-    return table_->Find(hash, [&](Node node) { return Matches(node, id); });
-  }
-
-  // Gives `id`, which must be new, a free number.
+  // Gives `id` a free number. A node and a group may have the same id, which Graph tells apart.
   Node Add(std::string_view id, uint32_t hash);
   // Makes `node`, which must not be below limit(), the number that the next Add returns.
   void SkipTo(Node node);

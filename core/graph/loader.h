@@ -18,8 +18,9 @@ class Loader {
   // Every node will be below `node_limit`, which is at most kMaxNodes.
   Loader(Kind kind, Node node_limit);
 
-  // Numbers must rise, and may have gaps.
+  // Numbers must rise from one call of either to the next, and may have gaps.
   [[nodiscard]] bool AddNode(Node node, std::string_view id, Visibility visibility);
+  [[nodiscard]] bool AddGroup(Node group, std::string_view id);
 
   // `members` must rise. Friendships are all outgoing.
   [[nodiscard]] bool SetList(Relation relation, Direction direction, Node owner,
@@ -29,6 +30,11 @@ class Loader {
   [[nodiscard]] bool SetLabel(Node node, Label label);
   // Once for each snooze, at any point.
   [[nodiscard]] bool SetSnoozeTime(Pair pair, Time until);
+  // Before the next two.
+  void SetClock(Second clock, Second journal_floor);
+  // Once the nodes that they name have been added.
+  [[nodiscard]] bool SetActivity(Node node, const Activity& activity);
+  [[nodiscard]] bool AddToJournal(const Journal::Entry& entry);
   // Quickest after the labels.
   void SetPolicy(const Policy& policy) { graph_->SetPolicy(policy); }
 
@@ -36,11 +42,15 @@ class Loader {
   std::unique_ptr<Graph> Finish() &&;
 
  private:
-  bool Added(Node node) const { return node < added_.size() && added_[node]; }
+  enum class Use : uint8_t { kNone, kNode, kGroup };
+
+  bool Add(Node node, std::string_view id, uint32_t flags);
+  bool Is(Use use, Node node) const { return node < uses_.size() && uses_[node] == use; }
+  bool IsSound(const EdgeHistory& history) const;
   void CountReturnedFollows();
 
   std::unique_ptr<Graph> graph_;
-  std::vector<bool> added_;
+  std::vector<Use> uses_;
   // Each pair adds to this from one end and takes the same away from the other.
   uint64_t imbalance_ = 0;
   // Likewise each snooze from its list, and from its time.

@@ -22,10 +22,12 @@ using Time = std::chrono::sys_time<Duration>;
 
 enum class Kind : uint8_t { kFriends, kFollows };
 
-// The ways in which one node can name another.
-enum class Relation : uint8_t { kEdge, kBlock, kDismissal, kPending, kSnooze };
-inline constexpr Relation kRelations[] = {Relation::kEdge, Relation::kBlock, Relation::kDismissal,
-                                          Relation::kPending, Relation::kSnooze};
+// The ways in which a node can name another, or a group. A group is numbered as a node is, but its
+// id is apart from theirs, and all that it can be is the target of memberships.
+enum class Relation : uint8_t { kEdge, kBlock, kDismissal, kPending, kSnooze, kMembership };
+inline constexpr Relation kRelations[] = {Relation::kEdge,      Relation::kBlock,
+                                          Relation::kDismissal, Relation::kPending,
+                                          Relation::kSnooze,    Relation::kMembership};
 
 enum class Direction : uint8_t { kOutgoing, kIncoming };
 
@@ -64,14 +66,23 @@ bool WinsTie(const Entry& a, const Entry& b, HasSmallerId&& has_smaller_id) {
   return a.followers != b.followers ? a.followers > b.followers : has_smaller_id();
 }
 
-// One step of a write. Ids are not empty, and `source` differs from `target`.
+// One step of a write. Ids are not empty, and `source` differs from `target` unless that is a
+// group.
 struct Change {
-  enum class Action : uint8_t { kLink, kUnlink, kSetVisibility, kDeleteNode, kSetLabels };
+  enum class Action : uint8_t {
+    kLink,
+    kUnlink,
+    kSetVisibility,
+    kDeleteNode,
+    kSetLabels,
+    kTouch,
+    kDeleteGroup
+  };
 
   bool names_pair() const { return action == Action::kLink || action == Action::kUnlink; }
 
   Action action = Action::kLink;
-  // The node, for the actions that take only one.
+  // The node or the group, for the actions that take only one.
   std::string_view source;
   std::string_view target;
   Relation relation = Relation::kEdge;
@@ -80,6 +91,8 @@ struct Change {
   std::optional<bool> usable_as_mutual;
   // For linking by Relation::kSnooze.
   Time until;
+  // For linking by Relation::kEdge, and for kTouch. The default, or anything earlier, is no time.
+  Time time;
   // For kSetLabels. Keys are distinct, and not empty.
   std::span<const Label> labels;
 };

@@ -17,10 +17,13 @@ namespace mutuals::graph {
 // needs to know about a candidate. In a follows graph, the tag of a node's outgoing edges counts
 // the follows that are returned.
 enum Flag : uint32_t {
-  // The number stands for an id: one with a link of any relation, a label or a visibility setting.
+  // The number stands for an id: one with a link of any relation, a label, a visibility setting or
+  // an activity.
   kInUse = 1,
   kNotSuggestible = 2,
   kNotUsableAsMutual = 4,
+  // The id is a group's. This outlasts kInUse, for as long as the number keeps that id.
+  kGroup = 8,
 };
 
 inline uint32_t FlagsFor(Visibility visibility) {

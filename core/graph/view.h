@@ -10,17 +10,21 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/graph/labels.h"
 #include "core/graph/popularity.h"
 #include "core/graph/snoozes.h"
 #include "core/graph/tables.h"
+#include "core/graph/timeline.h"
 
 namespace mutuals::graph {
 
 struct Counts {
   // Those with an edge.
   uint64_t nodes = 0;
+  // Those with a member.
+  uint64_t groups = 0;
   // By Relation. A friendship counts once.
   std::array<uint64_t, std::size(kRelations)> links{};
 
@@ -34,7 +38,7 @@ class View {
   using Rows = SetTable::Reader;
 
   View(const Tables& tables, uint64_t version, uint64_t usability_version, const Counts& counts,
-       Popularity popularity, Labels labels, SnoozeTimes snooze_times)
+       Popularity popularity, Labels labels, SnoozeTimes snooze_times, Timeline timeline)
       : tables_(tables),
         outgoing_(tables.of(Relation::kEdge, Direction::kOutgoing).At(version)),
         incoming_(tables.of(Relation::kEdge, Direction::kIncoming).At(version)),
@@ -45,21 +49,31 @@ class View {
         id_table_(tables.ids.table()),
         popularity_(std::move(popularity)),
         labels_(std::move(labels)),
-        snooze_times_(std::move(snooze_times)) {}
+        snooze_times_(std::move(snooze_times)),
+        timeline_(std::move(timeline)) {}
 
   Kind kind() const { return tables_.kind; }
   uint64_t version() const { return version_; }
   const Counts& counts() const { return counts_; }
-  // Above every node in use.
+  // Above every node and group in use.
   Node node_limit() const { return node_limit_; }
 
-  // Nothing for an id that has no link of any relation, no label and no visibility setting.
-  std::optional<Node> Find(std::string_view id) const { return Find(id, IdTable::Hash(id)); }
+  // Nothing for an id that has no link of any relation, label, visibility setting or activity.
+  std::optional<Node> Find(std::string_view id) const {
+    return Find(id, IdTable::Hash(id), kInUse);
+  }
   // The same for many ids, several times faster.
   void FindAll(std::span<const std::string_view> ids, std::span<std::optional<Node>> nodes) const;
 
-  bool InUse(Node node) const { return (In(node).tag() & kInUse) != 0; }
-  // `node` must be in use.
+  // Nothing for a group with no member.
+  std::optional<Node> FindGroup(std::string_view id) const {
+    return Find(id, IdTable::Hash(id), kInUse | kGroup);
+  }
+
+  // Whether a number stands for a node, and whether for a group.
+  bool InUse(Node node) const { return UseOf(node) == kInUse; }
+  bool IsGroup(Node node) const { return UseOf(node) == (kInUse | kGroup); }
+  // `node` must stand for either.
   std::string_view Id(Node node) const { return tables_.ids[node]; }
 
   // Whom `node` follows, and who follows it. In a friends graph both are its friends.
@@ -71,6 +85,13 @@ class View {
   NodeSet Links(Node node, Relation relation, Direction direction) const {
     if (counts_.of(relation) == 0) return {};
     return tables_.of(relation, direction).Read(node, version_);
+  }
+
+  NodeSet GroupsOf(Node node) const {
+    return Links(node, Relation::kMembership, Direction::kOutgoing);
+  }
+  NodeSet MembersOf(Node group) const {
+    return Links(group, Relation::kMembership, Direction::kIncoming);
   }
 
   // The version that last changed those links, and the one that last changed who is usable as a
@@ -93,14 +114,20 @@ class View {
   // A view has each snooze until the writer drops it, which may be after it has ended.
   const SnoozeTimes& snooze_times() const { return snooze_times_; }
 
+  const Timeline& timeline() const { return timeline_; }
+  // The journal's entries whose edges are still there, the last of each pair.
+  std::vector<Journal::Entry> DatedEdges() const;
+
   void PrefetchOut(Node node) const { outgoing_.Prefetch(node); }
   void PrefetchIn(Node node) const { incoming_.Prefetch(node); }
   void PrefetchId(Node node) const { tables_.ids.Prefetch(node); }
 
  private:
-  std::optional<Node> Find(std::string_view id, uint32_t hash) const {
+  uint32_t UseOf(Node node) const { return In(node).tag() & (kInUse | kGroup); }
+
+  std::optional<Node> Find(std::string_view id, uint32_t hash, uint32_t use) const {
     return id_table_->Find(hash, [&](Node node) {
-      return node < node_limit_ && InUse(node) && tables_.ids.Matches(node, id);
+      return node < node_limit_ && UseOf(node) == use && tables_.ids.Matches(node, id);
     });
   }
 
@@ -115,6 +142,7 @@ class View {
   const Popularity popularity_;
   const Labels labels_;
   const SnoozeTimes snooze_times_;
+  const Timeline timeline_;
 };
 
 }  // namespace mutuals::graph

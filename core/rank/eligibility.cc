@@ -37,6 +37,10 @@ Eligibility::Eligibility(const graph::View& view, const Query& query)
     AddFilter({key, Filter::kSameAsViewer}, kPolicy);
   }
   for (const Filter& filter : query.filters) AddFilter(filter, kFilter);
+  if (query.active_since) {
+    active_since_ = std::max(graph::ToSecond(*query.active_since), graph::kNever + 1);
+    unlisted_reasons_ |= kInactive;
+  }
   if (query.similar_to) AddSimilarTo(*query.similar_to);
   if (query.candidates) {
     unlisted_reasons_ |= kNotACandidate;

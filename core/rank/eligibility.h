@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/graph/view.h"
+#include "core/rank/keep_if.h"
 #include "core/rank/label_condition.h"
 #include "core/rank/query.h"
 #include "core/rank/shortlist.h"
@@ -28,18 +29,20 @@ enum Reason : uint32_t {
   kPending = 1 << 7,
   kPolicy = 1 << 8,
   kFilter = 1 << 9,
+  // By Query::active_since.
+  kInactive = 1 << 10,
   // Query::candidates or Query::similar_to rules it out. Explain adds it if no origin offers it.
-  kNotACandidate = 1 << 10,
+  kNotACandidate = 1 << 11,
   // Only Explain gives this one.
-  kTooFewMutuals = 1 << 11,
+  kTooFewMutuals = 1 << 12,
 };
 using Reasons = uint32_t;
 
 inline constexpr Reasons kAllReasons = ~Reasons{0};
 // Those that a node's own row tells, and which so cost next to nothing to ask about.
 inline constexpr Reasons kRowReasons = kNotSuggestible;
-// Those that its labels tell, with no need of its row.
-inline constexpr Reasons kLabelReasons = kPolicy | kFilter;
+// Those that its labels and its activity tell, with no need of its row.
+inline constexpr Reasons kAttributeReasons = kPolicy | kFilter | kInactive;
 
 class MutualRule {
  public:
@@ -90,23 +93,25 @@ class Eligibility {
     check(kNotACandidate, [&] {
       return node == query_.similar_to || (query_.candidates && !among(*query_.candidates));
     });
-    if ((asked & kLabelReasons) != 0) {
+    check(kInactive, [&] { return IsInactive(node); });
+    if ((asked & kAttributeReasons) != 0) {
       for (const LabelRule& rule : label_rules_) {
         found |= rule.reason & asked & -Reasons{!rule.condition.Passes(node)};
       }
     }
-    if ((asked & ~(kRowReasons | kLabelReasons)) != 0) {
+    if ((asked & ~(kRowReasons | kAttributeReasons)) != 0) {
       for (const ListRule& rule : list_rules_)
         check(rule.reason, [&] { return Names(rule, node); });
     }
     return (asked & ~kRowReasons) == 0 ? found : found | (reasons_of_all_ & asked);
   }
 
-  // Moves to the front the items whose `node` has none of kLabelReasons. It is Check, for many.
+  // Moves to the front the items whose `node` has none of kAttributeReasons. It is Check, for many.
   template <typename Item>
-  std::span<Item> KeepIfLabelsAllow(std::span<Item> items) const {
+  std::span<Item> KeepIfAttributesAllow(std::span<Item> items) const {
     for (const LabelRule& rule : label_rules_) items = rule.condition.KeepPassing(items);
-    return items;
+    if (active_since_ == graph::kNever) return items;
+    return KeepIf(items, [&](const Item& item) { return !IsInactive(item.node); });
   }
 
   // Whether some reason applies to every node. Then nothing below need hold.
@@ -154,6 +159,9 @@ class Eligibility {
   void AddFilter(const Filter& filter, Reason reason);
   void AddSimilarTo(Node profile);
   bool Names(const ListRule& rule, Node node) const;
+  bool IsInactive(Node node) const {
+    return active_since_ != graph::kNever && view_.timeline()[node].last_active < active_since_;
+  }
 
   const graph::View& view_;
   const Query& query_;
@@ -162,6 +170,7 @@ class Eligibility {
   absl::InlinedVector<ListRule, 4> list_rules_;
   std::vector<LabelRule> label_rules_;
   std::optional<Shortlist> shortlist_;
+  graph::Second active_since_ = graph::kNever;
   Reasons reasons_of_all_ = 0;
   size_t listed_count_ = 0;
   Reasons unlisted_reasons_ = 0;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/graph/label_column.h"
+#include "core/rank/keep_if.h"
 
 namespace mutuals::rank {
 
@@ -26,14 +27,9 @@ class LabelCondition {
   // Moves the items whose `node` passes to the front, in order.
   template <typename Item>
   std::span<Item> KeepPassing(std::span<Item> items) const {
-    const graph::LabelColumn::Reader column = column_;
-    const bool negated = negated_;
-    size_t kept = 0;
-    for (const Item item : items) {
-      items[kept] = item;
-      kept += Lists(column[item.node]) != negated;
-    }
-    return items.first(kept);
+    return KeepIf(items, [this, column = column_, negated = negated_](const Item& item) {
+      return Lists(column[item.node]) != negated;
+    });
   }
 
  private:

@@ -55,6 +55,17 @@ std::vector<Mutual> FindMutuals(const graph::View& view, Node viewer, Node other
   return mutuals;
 }
 
+std::vector<Mutual> FindSharedGroups(const graph::View& view, Node viewer, Node other,
+                                     Scratch& scratch, Meter& meter) {
+  const graph::NodeSet own = view.GroupsOf(viewer);
+  if (own.empty()) return {};
+  std::vector<Mutual> groups =
+      Intersect(own, view.GroupsOf(other), view.node_limit(), scratch, meter);
+  meter.Spend(groups.size() * kLookupWork);
+  for (Mutual& group : groups) group.degree = view.MembersOf(group.node).size();
+  return groups;
+}
+
 void KeepMostTelling(const graph::View& view, size_t count, std::vector<Mutual>& mutuals) {
   count = std::min(count, mutuals.size());
   std::ranges::partial_sort(mutuals, mutuals.begin() + count, [&](Mutual a, Mutual b) {

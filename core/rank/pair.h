@@ -1,4 +1,4 @@
-// The mutuals and the scores of one given pair, at any distance.
+// The mutuals, the shared groups and the scores of one given pair, at any distance.
 //
 // Each function throws Interrupted if its meter says stop.
 #pragma once
@@ -22,6 +22,10 @@ struct Mutual {
 // In no particular order. A pair with a block, in either direction, has none.
 std::vector<Mutual> FindMutuals(const graph::View& view, Node viewer, Node other, Scratch& scratch,
                                 Meter& meter);
+
+// The groups that both are in, in no particular order, each with its size as its degree.
+std::vector<Mutual> FindSharedGroups(const graph::View& view, Node viewer, Node other,
+                                     Scratch& scratch, Meter& meter);
 
 // Keeps the `count` most telling, in order: smaller degree, then smaller id.
 void KeepMostTelling(const graph::View& view, size_t count, std::vector<Mutual>& mutuals);

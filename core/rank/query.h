@@ -75,6 +75,8 @@ struct Query {
   // Not with `fill_with_popular`.
   std::optional<std::span<const Node>> candidates;
   std::string_view rotation;
+  // Keeps only the nodes whose last activity is in that second or later.
+  std::optional<graph::Time> active_since;
   // Snoozes that have ended by then do not count.
   graph::Time now;
   // The ids of the numbers from kFirstAbsent on.
@@ -85,6 +87,8 @@ struct Query {
     const auto is_other = [&](Node seed) { return seed != viewer; };
     return min_mutuals == 0 && std::ranges::any_of(seeds, is_other) ? 2 : min_mutuals;
   }
+  // Whether a node that shares only groups with the viewer may be suggested.
+  bool FillsFromGroups() const { return !similar_to && RequiredMutuals() == 0; }
   // Whether those of `candidates` that have no mutual may be suggested.
   bool FillsWithGiven() const { return candidates && RequiredMutuals() == 0; }
 };
@@ -93,7 +97,7 @@ struct Suggestion {
   double score;
   uint32_t followers;
   Node node;
-  // Zero for a node that fills a short page, or that is only one of Query::candidates.
+  // Zero for a node that shares only groups, fills a short page or is only one of the candidates.
   uint32_t mutual_count;
 };
 

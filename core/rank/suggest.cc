@@ -30,6 +30,9 @@ std::vector<Suggestion> Rank(const graph::View& view, const Query& query, Scratc
       query.scorer == Scorer::kLearned
           ? learned::Rank(std::get<learned::Weights>(*query.model), search, scratch)
           : RankByFormula(search);
+  if (page.size() < query.limit && query.FillsFromGroups() && view.counts().groups > 0) {
+    FillFromGroups(search, page);
+  }
   if (page.size() == query.limit) return page;
   if (query.fill_with_popular) FillWithPopular(search, page);
   if (query.FillsWithGiven()) FillWithGiven(search, page);

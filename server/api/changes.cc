@@ -12,7 +12,11 @@ using graph::Relation;
 
 absl::Status AddPair(const v1::Edge& pair, Action action, Relation relation, engine::Write& write) {
   RETURN_IF_ERROR(CheckPair(pair.source(), pair.target()));
-  write.Add({action, pair.source(), pair.target(), relation});
+  graph::Change change = {action, pair.source(), pair.target(), relation};
+  if (pair.has_time() && action == Action::kLink && relation == Relation::kEdge) {
+    ASSIGN_OR_RETURN(change.time, ToPastTime("time", pair.time()));
+  }
+  write.Add(change);
   return absl::OkStatus();
 }
 
@@ -47,6 +51,28 @@ absl::Status AddSnooze(const v1::Snooze& snooze, engine::Write& write) {
   return absl::OkStatus();
 }
 
+absl::Status AddTouch(const v1::Touch& touch, engine::Write& write) {
+  RETURN_IF_ERROR(CheckId("node", touch.node()));
+  if (!touch.has_time()) return Invalid("time is missing");
+  ASSIGN_OR_RETURN(const graph::Time time, ToPastTime("time", touch.time()));
+  write.Add({.action = Action::kTouch, .source = touch.node(), .time = time});
+  return absl::OkStatus();
+}
+
+absl::Status AddMembership(const v1::Membership& membership, Action action, engine::Write& write) {
+  RETURN_IF_ERROR(CheckId("node", membership.node()));
+  RETURN_IF_ERROR(CheckId("group", membership.group()));
+  write.Add({action, membership.node(), membership.group(), Relation::kMembership});
+  return absl::OkStatus();
+}
+
+absl::Status AddDeletion(std::string_view field, std::string_view id, Action action,
+                         engine::Write& write) {
+  RETURN_IF_ERROR(CheckId(field, id));
+  write.Add({action, id});
+  return absl::OkStatus();
+}
+
 // The kind of `change` is one that names a pair. Kinds are numbered as their fields are.
 const v1::Edge& PairIn(const v1::Change& change) {
   static const auto* const type = v1::Change::descriptor();
@@ -58,19 +84,32 @@ const v1::Edge& PairIn(const v1::Change& change) {
 }  // namespace
 
 absl::Status AddChange(const v1::Change& change, engine::Write& write) {
-  if (change.has_snooze()) return Annotate("snooze", AddSnooze(change.snooze(), write));
-  const v1::Change::KindCase kind = change.kind_case();
-  for (const RelationInfo& info : kRelationTable) {
-    if (kind == info.api_link) return AddPair(PairIn(change), Action::kLink, info.relation, write);
-    if (kind == info.api_unlink)
-      return AddPair(PairIn(change), Action::kUnlink, info.relation, write);
+  switch (change.kind_case()) {
+    case v1::Change::KIND_NOT_SET:
+      return Invalid("the change is empty");
+    case v1::Change::kSetVisibility:
+      return AddVisibility(change.set_visibility(), write);
+    case v1::Change::kSetLabels:
+      return Annotate("set_labels", AddLabels(change.set_labels(), write));
+    case v1::Change::kSnooze:
+      return Annotate("snooze", AddSnooze(change.snooze(), write));
+    case v1::Change::kTouch:
+      return Annotate("touch", AddTouch(change.touch(), write));
+    case v1::Change::kJoin:
+      return Annotate("join", AddMembership(change.join(), Action::kLink, write));
+    case v1::Change::kLeave:
+      return Annotate("leave", AddMembership(change.leave(), Action::kUnlink, write));
+    case v1::Change::kDeleteNode:
+      return AddDeletion("delete_node", change.delete_node(), Action::kDeleteNode, write);
+    case v1::Change::kDeleteGroup:
+      return AddDeletion("delete_group", change.delete_group(), Action::kDeleteGroup, write);
+    default:
+      if (const RelationInfo* info = FindRelation(&RelationInfo::api_link, change.kind_case())) {
+        return AddPair(PairIn(change), Action::kLink, info->relation, write);
+      }
+      return AddPair(PairIn(change), Action::kUnlink,
+                     FindRelation(&RelationInfo::api_unlink, change.kind_case())->relation, write);
   }
-  if (change.has_set_visibility()) return AddVisibility(change.set_visibility(), write);
-  if (change.has_set_labels()) return Annotate("set_labels", AddLabels(change.set_labels(), write));
-  if (!change.has_delete_node()) return Invalid("the change is empty");
-  RETURN_IF_ERROR(CheckId("delete_node", change.delete_node()));
-  write.Add({Action::kDeleteNode, change.delete_node()});
-  return absl::OkStatus();
 }
 
 absl::StatusOr<engine::Write> WriteOfEdges(

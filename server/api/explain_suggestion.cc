@@ -19,6 +19,7 @@ constexpr std::pair<rank::Reason, v1::Reason> kReasons[] = {
     {rank::kExcluded, v1::REASON_EXCLUDED},
     {rank::kPolicy, v1::REASON_POLICY},
     {rank::kFilter, v1::REASON_FILTER},
+    {rank::kInactive, v1::REASON_INACTIVE},
     {rank::kTooFewMutuals, v1::REASON_TOO_FEW_MUTUALS},
     {rank::kNotACandidate, v1::REASON_NOT_A_CANDIDATE},
 };
@@ -47,8 +48,8 @@ absl::Status Answer(const v1::ExplainSuggestionRequest& request, Read& read,
   }
   reply.set_rank(explanation.rank);
   if (explanation.suggestion) {
-    FillSuggestion(*explanation.suggestion, read.view(), query,
-                   request.request().max_named_mutuals(), read.worker, *reply.mutable_suggestion());
+    FillSuggestion(*explanation.suggestion, read.view(), query, request.request(), read.worker,
+                   *reply.mutable_suggestion());
   }
   reply.set_revision(read.state.revision);
   return absl::OkStatus();

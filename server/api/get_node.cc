@@ -34,6 +34,11 @@ absl::Status Answer(const v1::GetNodeRequest& request, Read& read, v1::GetNodeRe
   reply.set_pending_by_count(count(Relation::kPending, Direction::kIncoming));
   reply.set_snooze_count(count(Relation::kSnooze, Direction::kOutgoing));
   reply.set_snoozed_by_count(count(Relation::kSnooze, Direction::kIncoming));
+  reply.set_group_count(count(Relation::kMembership, Direction::kOutgoing));
+  const graph::Activity activity = node ? view.timeline()[*node] : graph::Activity();
+  if (activity.last_active != graph::kNever)
+    reply.mutable_last_active()->set_seconds(activity.last_active);
+  if (!activity.edges.empty()) reply.mutable_first_edge_time()->set_seconds(activity.edges.first);
   if (node) FillLabels(view, *node, *reply.mutable_labels());
   reply.set_revision(read.state.revision);
   return absl::OkStatus();

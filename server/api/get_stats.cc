@@ -33,6 +33,11 @@ absl::Status Answer(const v1::GetStatsRequest& /*request*/, Read& read,
   reply.set_dismissal_count(counts.of(Relation::kDismissal));
   reply.set_pending_count(counts.of(Relation::kPending));
   reply.set_snooze_count(counts.of(Relation::kSnooze));
+  reply.set_group_count(counts.groups);
+  reply.set_membership_count(counts.of(Relation::kMembership));
+  if (const graph::Second clock = read.view().timeline().clock(); clock != graph::kNever) {
+    reply.mutable_latest_edge_time()->set_seconds(clock);
+  }
   for (const auto& column : read.view().labels().columns()) {
     (*reply.mutable_label_counts())[column->key()] = column->size();
   }
@@ -40,7 +45,10 @@ absl::Status Answer(const v1::GetStatsRequest& /*request*/, Read& read,
   reply.set_kind(read.view().kind() == graph::Kind::kFollows ? v1::GRAPH_KIND_FOLLOWS
                                                              : v1::GRAPH_KIND_FRIENDS);
   reply.set_revision(read.state.revision);
-  if (read.state.model) reply.set_model(read.state.model->record.name());
+  if (read.state.model) {
+    reply.mutable_model()->assign(read.state.model->name());
+    reply.set_model_outdated(read.state.model->outdated);
+  }
   reply.mutable_feed_positions()->insert(read.state.feeds->begin(), read.state.feeds->end());
   return absl::OkStatus();
 }

@@ -12,7 +12,9 @@ absl::Status Validate(const v1::ListLinksRequest& request, MinRevision& min_revi
 
 absl::Status Answer(const v1::ListLinksRequest& request, Read& read, v1::ListLinksResponse& reply) {
   Page page;
-  if (const auto node = read.view().Find(request.node())) {
+  const bool of_group = request.incoming() && request.relation() == v1::RELATION_MEMBERSHIP;
+  const graph::View& view = read.view();
+  if (const auto node = of_group ? view.FindGroup(request.node()) : view.Find(request.node())) {
     const LinkList list = {
         *node, *ToRelation(request.relation()),
         request.incoming() ? graph::Direction::kIncoming : graph::Direction::kOutgoing};
@@ -21,7 +23,7 @@ absl::Status Answer(const v1::ListLinksRequest& request, Read& read, v1::ListLin
     for (size_t i = 0; list.relation == graph::Relation::kSnooze && i < page.entries.size(); ++i) {
       graph::Pair pair = {*node, page.entries[i].node};
       if (request.incoming()) std::swap(pair.first, pair.second);
-      *reply.add_until() = ToTimestamp(read.view().snooze_times().Until(pair));
+      *reply.add_until() = ToTimestamp(view.snooze_times().Until(pair));
     }
   }
   FillPage(page, read.state, reply, *reply.mutable_nodes());

@@ -15,6 +15,9 @@ size_t FillState(const graph::View& view, graph::Node node, v1::NodeState& state
   state.set_node_known(view.Known(node));
   state.set_suggestible(visibility.suggestible);
   state.set_usable_as_mutual(visibility.usable_as_mutual);
+  if (const graph::Second last = view.timeline()[node].last_active; last != graph::kNever) {
+    state.mutable_last_active()->set_seconds(last);
+  }
   return FillLabels(view, node, *state.mutable_labels());
 }
 

@@ -1,5 +1,6 @@
 #include "server/api/resolved_query.h"
 
+#include "server/api/validate.h"
 #include "server/base/limits.h"
 #include "server/base/scorers.h"
 #include "server/base/wall_clock.h"
@@ -32,7 +33,7 @@ ResolvedQuery::ResolvedQuery(const v1::SuggestFriendsRequest& request, const eng
              .limit = request.limit() == 0 ? limits::kDefaultSuggestions : request.limit(),
              .min_mutuals = request.min_mutuals(),
              .fill_with_popular = request.fill_with_popular(),
-             .model = state.model && state.model->usable ? &*state.model->usable : nullptr,
+             .model = state.model ? &state.model->model : nullptr,
              .rotation = request.rotation()} {
   const auto resolve_all = [&](const Texts& ids) {
     return ids.empty() ? std::vector<graph::Node>() : resolver_.ResolveAll(ToLookUp(ids, meter));
@@ -48,6 +49,10 @@ ResolvedQuery::ResolvedQuery(const v1::SuggestFriendsRequest& request, const eng
   for (const v1::Filter& filter : request.filters()) filters_.push_back(FromApi(filter, meter));
   query_.filters = filters_;
   if (state.view->counts().of(graph::Relation::kSnooze) > 0) query_.now = WallClockNow();
+  if (request.has_active_within()) {
+    query_.active_since =
+        WallClockNow() - *ToDuration({}, request.active_within(), limits::kActiveWithin);
+  }
 }
 
 graph::Node ResolvedQuery::Resolve(std::string_view id) {

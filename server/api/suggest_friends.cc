@@ -42,6 +42,12 @@ absl::Status Validate(const v1::SuggestFriendsRequest& request, MinRevision& min
   RETURN_IF_ERROR(CheckAtMost("limit", request.limit(), limits::kSuggestions));
   RETURN_IF_ERROR(
       CheckAtMost("max_named_mutuals", request.max_named_mutuals(), limits::kNamedMutuals));
+  RETURN_IF_ERROR(
+      CheckAtMost("max_named_groups", request.max_named_groups(), limits::kNamedGroups));
+  if (request.has_active_within()) {
+    RETURN_IF_ERROR(
+        ToDuration("active_within", request.active_within(), limits::kActiveWithin).status());
+  }
   if (!v1::Scorer_IsValid(request.scorer())) {
     return Invalid("scorer {} is not one that this server knows",
                    static_cast<int>(request.scorer()));

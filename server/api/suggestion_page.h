@@ -25,8 +25,8 @@ absl::Status CheckScorerIsReady(const v1::SuggestFriendsRequest& request,
 
 // Returns about how many bytes it added.
 size_t FillSuggestion(const rank::Suggestion& ranked, const graph::View& view,
-                      const rank::Query& query, uint32_t max_named_mutuals, Worker& worker,
-                      v1::Suggestion& suggestion);
+                      const rank::Query& query, const v1::SuggestFriendsRequest& request,
+                      Worker& worker, v1::Suggestion& suggestion);
 
 // `request` is valid, and its scorer ready. The page is cut short if `budget` runs out.
 RankingMetrics::Sample FillSuggestions(const v1::SuggestFriendsRequest& request,

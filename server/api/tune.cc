@@ -85,7 +85,8 @@ absl::Status Tune(Stream& stream) {
   ASSIGN_OR_RETURN(const evaluate::Trial trial, RunWatched(request.seed(), stream, reply));
   v1::TuneReport& report = *reply.mutable_report();
   Describe(trial, report);
-  const engine::stored::Model model = engine::ToStored(trial.ModelOf(BestScorer(trial)));
+  const engine::stored::Model model =
+      engine::ToStored(trial.ModelOf(BestScorer(trial)), BestFormula(trial));
   report.set_model(model.name());
   if (!request.dry_run()) {
     engine::Write write;

@@ -4,6 +4,7 @@
 
 #include "server/base/limits.h"
 #include "server/base/relations.h"
+#include "server/base/wall_clock.h"
 
 namespace mutuals::api {
 namespace {
@@ -24,10 +25,10 @@ graph::Duration RoundUp(const Message& message) {
 }  // namespace
 
 absl::Status ReplyTooLarge() {
-  return Error(
-      Code::kResourceExhausted,
-      "the reply would pass {} MiB; lower limit, max_named_mutuals or the number of requests",
-      limits::kReplyBytes >> 20);
+  return Error(Code::kResourceExhausted,
+               "the reply would pass {} MiB; lower limit, max_named_mutuals, max_named_groups or "
+               "the number of requests",
+               limits::kReplyBytes >> 20);
 }
 
 absl::Status CheckId(std::string_view field, std::string_view id) {
@@ -67,6 +68,14 @@ absl::StatusOr<graph::Duration> ToDuration(std::string_view field,
     return Invalid("{} is not a span of 0 to {} years", field, limit.count());
   }
   return RoundUp(duration);
+}
+
+absl::StatusOr<graph::Time> ToPastTime(std::string_view field,
+                                       const google::protobuf::Timestamp& time) {
+  RETURN_IF_ERROR(ToTime(field, time).status());
+  const graph::Time result(std::chrono::seconds(time.seconds()));
+  if (result <= WallClockNow() + limits::kTimeAhead) return result;
+  return Invalid("{} is more than a day ahead of the server's clock", field);
 }
 
 absl::StatusOr<graph::Relation> ToRelation(int relation) {

@@ -50,6 +50,10 @@ absl::StatusOr<graph::Duration> ToDuration(std::string_view field,
                                            const google::protobuf::Duration& duration,
                                            std::chrono::years limit);
 
+// Of something that has happened, so not far ahead of the server's clock. It rounds down.
+absl::StatusOr<graph::Time> ToPastTime(std::string_view field,
+                                       const google::protobuf::Timestamp& time);
+
 // From the API's enum.
 absl::StatusOr<graph::Relation> ToRelation(int relation);
 

@@ -18,10 +18,14 @@ inline constexpr size_t kLabelKeys = 32;
 inline constexpr size_t kFilters = 16;
 inline constexpr size_t kValuesPerFilter = 1'000;
 inline constexpr std::chrono::years kRemovalCooldown{100};
+inline constexpr std::chrono::years kActiveWithin{100};
+// How far the time of an edge or a touch may be ahead of the server's clock.
+inline constexpr std::chrono::days kTimeAhead{1};
 
 inline constexpr uint32_t kDefaultSuggestions = 10;
 inline constexpr uint32_t kSuggestions = 1'000;
 inline constexpr uint32_t kNamedMutuals = 100;
+inline constexpr uint32_t kNamedGroups = 100;
 inline constexpr uint32_t kDefaultPageSize = 100;
 inline constexpr uint32_t kPageSize = 10'000;
 

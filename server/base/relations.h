@@ -1,4 +1,5 @@
-// Every way in which one node can name another, with all that each is called outside the core.
+// Every way in which a node can name another or a group, with all that each is called outside the
+// core.
 //
 // To add one, add it to graph::Relation and to both protos, and give it a row here.
 #pragma once
@@ -94,6 +95,19 @@ inline constexpr RelationInfo kRelationTable[] = {
      .stored = storage::v1::RELATION_SNOOZE,
      .stored_link = storage::v1::OPERATION_SNOOZE,
      .stored_unlink = storage::v1::OPERATION_UNSNOOZE},
+    // Its changes are Memberships and not Edges.
+    {.relation = graph::Relation::kMembership,
+     .singular = "membership",
+     .plural = "memberships",
+     .source_column = "node",
+     .target_column = "group",
+     .protective = false,
+     .api = v1::RELATION_MEMBERSHIP,
+     .api_link = v1::Change::kJoin,
+     .api_unlink = v1::Change::kLeave,
+     .stored = storage::v1::RELATION_MEMBERSHIP,
+     .stored_link = storage::v1::OPERATION_JOIN,
+     .stored_unlink = storage::v1::OPERATION_LEAVE},
 };
 
 static_assert(std::ranges::equal(kRelationTable, graph::kRelations, {}, &RelationInfo::relation),

@@ -1,4 +1,4 @@
-// The time of day, which snoozes go by. Intervals use Clock, which never steps.
+// The time of day, which snoozes and `active_within` go by. Intervals use Clock, which never steps.
 #pragma once
 
 #include <google/protobuf/util/time_util.h>

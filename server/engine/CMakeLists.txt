@@ -10,6 +10,7 @@ add_library(mutuals_engine
   snapshotter.cc
   state_machine.cc
   state_publisher.cc
+  stored_timeline.cc
   tuned_model.cc
   write.cc
   write_admission.cc

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "server/base/relations.h"
+#include "server/engine/stored_timeline.h"
 #include "server/engine/tuned_model.h"
 #include "server/store/blob.h"
 
@@ -19,9 +20,10 @@ using graph::Direction;
 using graph::Node;
 using graph::Relation;
 
-// Either makes a chunk of a few hundred KiB, which a store writes in about a millisecond.
+// Each makes a chunk of a few hundred KiB, which a store writes in about a millisecond.
 constexpr size_t kIdBytesPerChunk = 256 << 10;
 constexpr size_t kMembersPerChunk = 128 << 10;
+constexpr int kHistoriesPerChunk = 8 << 10;
 
 // Lists lie scattered in memory, so each is fetched this many nodes early.
 constexpr Node kListsAhead = 8;
@@ -37,7 +39,8 @@ absl::Status Damaged(std::string_view what) {
 store::Format FormatOf(const graph::View& view) {
   const bool original = view.labels().columns().empty() && view.policy() == graph::Policy() &&
                         view.counts().of(Relation::kPending) == 0 &&
-                        view.counts().of(Relation::kSnooze) == 0;
+                        view.counts().of(Relation::kSnooze) == 0 && view.counts().groups == 0 &&
+                        view.timeline().empty();
   return original ? store::Format::kOriginal : store::Format::kAudience;
 }
 
@@ -52,7 +55,7 @@ class Encoder {
 
   absl::Status EncodeNodes() {
     for (Node node = 0; node < view_.node_limit(); ++node) {
-      if (!view_.InUse(node)) continue;
+      if (!view_.InUse(node) && !view_.IsGroup(node)) continue;
       stored::Nodes& nodes = *chunk_.mutable_nodes();
       nodes.add_numbers(node);
       nodes.add_id_lengths(view_.Id(node).size());
@@ -60,6 +63,7 @@ class Encoder {
       const graph::Visibility visibility = graph::VisibilityOf(view_.In(node));
       if (!visibility.suggestible) nodes.add_not_suggestible(node);
       if (!visibility.usable_as_mutual) nodes.add_not_usable_as_mutual(node);
+      if (view_.IsGroup(node)) nodes.add_groups(node);
       if (nodes.ids().size() >= kIdBytesPerChunk) RETURN_IF_ERROR(Flush());
     }
     return Flush();
@@ -115,6 +119,23 @@ class Encoder {
     return absl::OkStatus();
   }
 
+  absl::Status EncodeTimeline() {
+    const graph::Timeline& timeline = view_.timeline();
+    manifest_.set_clock(timeline.clock());
+    manifest_.set_journal_floor(timeline.journal().floor());
+    for (Node node = 0; node < view_.node_limit(); ++node) {
+      if (timeline[node] == graph::Activity()) continue;
+      Append(node, timeline[node], *chunk_.mutable_activities());
+      if (chunk_.activities().nodes_size() == kHistoriesPerChunk) RETURN_IF_ERROR(Flush());
+    }
+    RETURN_IF_ERROR(Flush());
+    for (const graph::Journal::Entry& entry : view_.DatedEdges()) {
+      Append(entry, *chunk_.mutable_journal());
+      if (2 * chunk_.journal().times_size() == kHistoriesPerChunk) RETURN_IF_ERROR(Flush());
+    }
+    return Flush();
+  }
+
  private:
   absl::Status Flush() {
     if (chunk_.content_case() == stored::Chunk::CONTENT_NOT_SET) return absl::OkStatus();
@@ -159,6 +180,7 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
     RETURN_IF_ERROR(encoder.EncodeLists(relation, Direction::kIncoming));
   }
   for (const auto& column : view.labels().columns()) RETURN_IF_ERROR(encoder.EncodeLabels(*column));
+  if (!view.timeline().empty()) RETURN_IF_ERROR(encoder.EncodeTimeline());
   return store::EncodeBlob(manifest, FormatOf(view));
 }
 
@@ -177,6 +199,7 @@ absl::Status SnapshotDecoder::ReadManifest(std::string_view blob) {
   if (manifest_.node_limit() > graph::kMaxNodes) return Damaged("has too many nodes");
   loader_.emplace(manifest_.follows() ? graph::Kind::kFollows : graph::Kind::kFriends,
                   manifest_.node_limit());
+  loader_->SetClock(manifest_.clock(), manifest_.journal_floor());
   return absl::OkStatus();
 }
 
@@ -184,9 +207,11 @@ absl::Status SnapshotDecoder::ReadChunk(std::string_view blob) {
   RETURN_IF_ERROR(Annotate("a chunk of the snapshot", store::DecodeBlob(blob, chunk_)));
   ++chunk_count_;
   crc_ = ExtendCrc(crc_, blob);
-  const bool valid = chunk_.has_nodes()    ? AddNodes(chunk_.nodes())
-                     : chunk_.has_labels() ? AddLabels(chunk_.labels())
-                                           : AddLists(chunk_.lists());
+  const bool valid = chunk_.has_nodes()        ? AddNodes(chunk_.nodes())
+                     : chunk_.has_labels()     ? AddLabels(chunk_.labels())
+                     : chunk_.has_activities() ? Load(chunk_.activities(), *loader_)
+                     : chunk_.has_journal()    ? Load(chunk_.journal(), *loader_)
+                                               : AddLists(chunk_.lists());
   return valid ? absl::OkStatus() : Damaged("has a chunk that does not fit the others");
 }
 
@@ -210,7 +235,9 @@ bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {
     const graph::Visibility visibility = {
         !std::ranges::binary_search(nodes.not_suggestible(), node),
         !std::ranges::binary_search(nodes.not_usable_as_mutual(), node)};
-    if (!loader_->AddNode(node, id, visibility)) return false;
+    const bool is_group = std::ranges::binary_search(nodes.groups(), node);
+    if (!(is_group ? loader_->AddGroup(node, id) : loader_->AddNode(node, id, visibility)))
+      return false;
   }
   return true;
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/base/limits.h"
+#include "server/engine/tuned_model.h"
 #include "server/metrics/shed.h"
 
 namespace mutuals::engine {
@@ -156,6 +157,9 @@ void StatePublisher::AddGauges(metrics::Registry& registry) {
       [](const State& state) { return state.view->counts().nodes; });
   add("mutuals_edges", "Edges.",
       [](const State& state) { return state.view->counts().of(graph::Relation::kEdge); });
+  add("mutuals_model_outdated",
+      "1 while a formula stands in for a model that another version fitted, otherwise 0.",
+      [](const State& state) -> uint64_t { return state.model && state.model->outdated; });
   add("mutuals_revision", "Commits so far in the current history.",
       [](const State& state) { return state.position.sequence; });
   registry.AddReading("mutuals_serving", "1 while the server answers data calls, otherwise 0.",

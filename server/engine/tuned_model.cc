@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace mutuals::engine {
@@ -15,10 +16,15 @@ namespace {
 using rank::learned::Weights;
 using FlatWeights = std::array<float, sizeof(Weights) / sizeof(float)>;
 
-std::optional<rank::Model> Decode(const storage::v1::Model& record) {
+std::optional<rank::Scorer> FormulaNamed(std::string_view name) {
   for (const rank::Scorer formula : rank::kFormulas) {
-    if (record.name() == rank::NameOf(formula)) return formula;
+    if (name == rank::NameOf(formula)) return formula;
   }
+  return std::nullopt;
+}
+
+std::optional<rank::Model> Decode(const storage::v1::Model& record) {
+  if (const auto formula = FormulaNamed(record.name())) return *formula;
   FlatWeights flat;
   const auto in_range = [](float weight) { return std::abs(weight) <= Weights::kLargest; };
   if (record.feature_set() != rank::learned::kFeatureSet ||
@@ -32,10 +38,18 @@ std::optional<rank::Model> Decode(const storage::v1::Model& record) {
 
 }  // namespace
 
-TunedModel::TunedModel(storage::v1::Model stored_model)
-    : record(std::move(stored_model)), usable(Decode(record)) {}
+TunedModel::TunedModel(storage::v1::Model stored_model) : record(std::move(stored_model)) {
+  const std::optional<rank::Model> decoded = Decode(record);
+  outdated = !decoded;
+  model = decoded.value_or(FormulaNamed(record.best_formula()).value_or(rank::Scorer::kAdamicAdar));
+}
 
-storage::v1::Model ToStored(const rank::Model& model) {
+std::string_view TunedModel::name() const {
+  const auto* formula = std::get_if<rank::Scorer>(&model);
+  return formula != nullptr ? rank::NameOf(*formula) : record.name();
+}
+
+storage::v1::Model ToStored(const rank::Model& model, rank::Scorer best_formula) {
   storage::v1::Model record;
   if (const auto* formula = std::get_if<rank::Scorer>(&model)) {
     record.mutable_name()->assign(rank::NameOf(*formula));
@@ -46,6 +60,7 @@ storage::v1::Model ToStored(const rank::Model& model) {
       "learned-{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(flat.data()), sizeof(flat))));
   record.set_feature_set(rank::learned::kFeatureSet);
   record.mutable_weights()->Add(flat.begin(), flat.end());
+  record.mutable_best_formula()->assign(rank::NameOf(best_formula));
   return record;
 }
 

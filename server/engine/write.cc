@@ -25,10 +25,17 @@ constexpr stored::Operation kVisibilityOperations[3][3] = {
 
 constexpr int IndexOf(std::optional<bool> setting) { return setting ? 1 + *setting : 0; }
 
+constexpr bool IsDated(const Change& change) {
+  return change.action == Action::kTouch ||
+         (change.action == Action::kLink && change.relation == graph::Relation::kEdge &&
+          change.time > graph::Time());
+}
+
 constexpr stored::Operation OperationFor(const Change& change) {
   switch (change.action) {
     case Action::kLink:
-      return InfoOf(change.relation).stored_link;
+      return IsDated(change) ? stored::OPERATION_ADD_DATED_EDGE
+                             : InfoOf(change.relation).stored_link;
     case Action::kUnlink:
       return InfoOf(change.relation).stored_unlink;
     case Action::kSetVisibility:
@@ -37,11 +44,15 @@ constexpr stored::Operation OperationFor(const Change& change) {
       return stored::OPERATION_DELETE_NODE;
     case Action::kSetLabels:
       return stored::OPERATION_SET_LABELS;
+    case Action::kTouch:
+      return stored::OPERATION_TOUCH;
+    case Action::kDeleteGroup:
+      return stored::OPERATION_DELETE_GROUP;
   }
   return stored::OPERATION_UNSPECIFIED;
 }
 
-// The inverse of OperationFor: by operation, its change less the ids.
+// The inverse of OperationFor: by operation, its change less the ids and times.
 const auto kChanges = [] {
   std::array<std::optional<Change>, stored::Operation_ARRAYSIZE> changes;
   const auto add = [&](const Change& change) { changes[OperationFor(change)] = change; };
@@ -56,13 +67,20 @@ const auto kChanges = [] {
            .usable_as_mutual = usable});
     }
   }
-  add({.action = Action::kDeleteNode});
-  add({.action = Action::kSetLabels});
+  add({.action = Action::kLink, .time = graph::Time::max()});
+  for (const Action action :
+       {Action::kDeleteNode, Action::kSetLabels, Action::kTouch, Action::kDeleteGroup}) {
+    add({.action = action});
+  }
   return changes;
 }();
 
-bool HasUntil(const Change& change) {
-  return change.action == Action::kLink && change.relation == graph::Relation::kSnooze;
+// The field of `change` that is stored among the times, or null.
+graph::Time Change::*TimeField(const Change& change) {
+  if (IsDated(change)) return &Change::time;
+  const bool snoozes =
+      change.action == Action::kLink && change.relation == graph::Relation::kSnooze;
+  return snoozes ? &Change::until : nullptr;
 }
 
 Write::Growth GrowthOf(const Change& change) {
@@ -70,6 +88,7 @@ Write::Growth GrowthOf(const Change& change) {
   if (change.action == Action::kLink) {
     return InfoOf(change.relation).protective ? Growth::kProtection : Growth::kOrdinary;
   }
+  if (change.action == Action::kTouch) return Growth::kOrdinary;
   const bool hides = change.suggestible == false || change.usable_as_mutual == false;
   const bool labels =
       !std::ranges::all_of(change.labels, &std::string_view::empty, &graph::Label::value);
@@ -91,13 +110,14 @@ class ColumnReader {
     change.source = NextText();
     if (change.source.empty()) return false;
     if (change.action == Action::kSetLabels) return FillLabels(change);
+    if (const auto field = TimeField(change)) {
+      if (next_time_ == body_.times_size()) return false;
+      change.*field = graph::Time(graph::Duration(body_.times(next_time_++)));
+    }
     if (!change.names_pair()) return true;
     change.target = NextText();
-    if (HasUntil(change)) {
-      if (next_until_ == body_.untils_size()) return false;
-      change.until = graph::Time(graph::Duration(body_.untils(next_until_++)));
-    }
-    return !change.target.empty() && change.source != change.target;
+    return !change.target.empty() &&
+           (change.source != change.target || change.relation == graph::Relation::kMembership);
   }
 
   LabelBuffer labels() const { return labels_; }
@@ -122,7 +142,7 @@ class ColumnReader {
   const stored::Write& body_;
   std::string_view ids_;
   int next_length_ = 0;
-  int next_until_ = 0;
+  int next_time_ = 0;
   int next_count_ = 0;
   std::shared_ptr<std::vector<graph::Label>> labels_;
 };
@@ -134,7 +154,8 @@ void Write::Add(const Change& change) {
   body.add_id_lengths(change.source.size());
   if (change.names_pair()) body.add_id_lengths(change.target.size());
   body.mutable_ids()->append(change.source).append(change.target);
-  if (HasUntil(change)) body.add_untils(change.until.time_since_epoch().count());
+  if (const auto field = TimeField(change))
+    body.add_times((change.*field).time_since_epoch().count());
   if (change.action == Action::kSetLabels) body.add_label_counts(change.labels.size());
   for (const auto& [key, value] : change.labels) {
     body.add_id_lengths(key.size());

@@ -17,7 +17,7 @@ namespace mutuals::store {
 // would skip nothing of it that matters.
 enum class Format : uint8_t {
   kOriginal = 1,
-  // Adds labels, the policy, pending requests and snoozes.
+  // Adds labels, the policy, pending requests, snoozes, times and groups.
   kAudience = 2,
 };
 

@@ -9,24 +9,12 @@
 #include <span>
 #include <vector>
 
+#include "core/rank/keep_if.h"
 #include "core/rank/search/search.h"
 #include "core/rank/search/threshold.h"
 #include "core/rank/search/top_k.h"
 
 namespace mutuals::rank {
-
-// Moves the items that `keep` accepts to the front, in order and with no branch to mispredict.
-// `keep` may change them.
-template <typename T, typename Keep>
-std::span<T> KeepIf(std::span<T> items, Keep&& keep) {
-  size_t kept = 0;
-  for (T item : items) {
-    const bool wanted = keep(item);
-    items[kept] = item;
-    kept += wanted;
-  }
-  return items.first(kept);
-}
 
 template <typename Bound>
 class CandidateFilter {
@@ -48,8 +36,8 @@ class CandidateFilter {
   // Takes hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
     search_.meter.Spend(hits.size() * (skipped_.size() + 4));
-    // Labels go first, since a column is far smaller than the rows.
-    hits = search_.eligibility.KeepIfLabelsAllow(hits);
+    // Attributes go first, since a column is far smaller than the rows.
+    hits = search_.eligibility.KeepIfAttributesAllow(hits);
     if (count_ >= kManyCandidates) KeepOnlyTheBest();
     std::vector<Candidate>& room = search_.scratch.candidates;
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
@@ -106,7 +94,7 @@ class CandidateFilter {
       const bool allowed = eligibility.Check(hit.node, incoming, kRowReasons) == 0;
       next += may_reach & allowed;
     }
-    if (const Reasons rest = eligibility.unlisted_reasons() & ~kLabelReasons; rest != 0) {
+    if (const Reasons rest = eligibility.unlisted_reasons() & ~kAttributeReasons; rest != 0) {
       next = std::remove_if(first, next, [&](Candidate each) {
         return eligibility.Check(each.node, rows[each.node], rest) != 0;
       });

@@ -1,8 +1,10 @@
 #include "core/rank/search/fill.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/rank/id_resolver.h"
+#include "core/rank/search/group_search.h"
 #include "core/rank/search/top_k.h"
 
 namespace mutuals::rank {
@@ -20,10 +22,10 @@ class FillerRule {
     std::ranges::sort(on_page_);
   }
 
-  // Labels go first, since they are cheap and may rule out nearly everyone.
+  // Attributes go first, since they are cheap and may rule out nearly everyone.
   bool Allows(Node node, const graph::NodeSet& followers) const {
-    return eligibility_.Check(node, followers, kLabelReasons) == 0 &&
-           eligibility_.Check(node, followers, ~kLabelReasons) == 0 &&
+    return eligibility_.Check(node, followers, kAttributeReasons) == 0 &&
+           eligibility_.Check(node, followers, ~kAttributeReasons) == 0 &&
            !std::ranges::binary_search(on_page_, node);
   }
 
@@ -46,12 +48,12 @@ std::optional<std::vector<Suggestion>> WalkMostFollowed(const graph::View& view,
   return found;
 }
 
-std::vector<Node> AllowedByLabels(const graph::View& view, const Eligibility& eligibility,
-                                  Meter& meter) {
+std::vector<Node> AllowedByAttributes(const graph::View& view, const Eligibility& eligibility,
+                                      Meter& meter) {
   meter.Spend(uint64_t{view.node_limit()} * 4);
   std::vector<Node> nodes;
   for (Node node = 0; node < view.node_limit(); ++node) {
-    if (eligibility.Check(node, {}, kLabelReasons) == 0) nodes.push_back(node);
+    if (eligibility.Check(node, {}, kAttributeReasons) == 0) nodes.push_back(node);
   }
   return nodes;
 }
@@ -73,6 +75,15 @@ std::vector<Suggestion> PickMostFollowed(const graph::View& view, const FillerRu
 
 }  // namespace
 
+void FillFromGroups(const Search& search, std::vector<Suggestion>& page) {
+  const FillerRule rule(search.eligibility, page);
+  const auto allows = std::bind_front(&FillerRule::Allows, &rule);
+  for (Suggestion each : RankByGroups(search, search.query.limit - page.size(), allows)) {
+    each.score = 0;
+    page.push_back(each);
+  }
+}
+
 void FillWithPopular(const Search& search, std::vector<Suggestion>& page) {
   const graph::View& view = search.view;
   const Query& query = search.query;
@@ -88,7 +99,7 @@ void FillWithPopular(const Search& search, std::vector<Suggestion>& page) {
   auto fillers = walks ? WalkMostFollowed(view, rule, count, meter) : std::nullopt;
   if (!fillers) {
     const std::vector<Node> nodes =
-        shortlist ? shortlist->Nodes(meter) : AllowedByLabels(view, eligibility, meter);
+        shortlist ? shortlist->Nodes(meter) : AllowedByAttributes(view, eligibility, meter);
     fillers = PickMostFollowed(view, rule, count, nodes, meter);
   }
   page.insert(page.end(), fillers->begin(), fillers->end());

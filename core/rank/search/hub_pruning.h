@@ -45,11 +45,11 @@ typename Bound::Key SampleThreshold(const Search& search, const Bound& bound,
   }
   for (const Hit hit : std::span(sample).first(size)) accumulator[hit.node] = hit.counter;
   const Eligibility& eligibility = search.eligibility;
-  size = eligibility.KeepIfLabelsAllow(std::span(sample).first(size)).size();
+  size = eligibility.KeepIfAttributesAllow(std::span(sample).first(size)).size();
   if (size < search.query.limit) return 0;
 
   // A long list of dismissals tends to hold the very leaders, so then there must be more of them.
-  const Reasons rest = eligibility.unlisted_reasons() & ~kLabelReasons;
+  const Reasons rest = eligibility.unlisted_reasons() & ~kAttributeReasons;
   const size_t wanted = size_t{search.query.limit} * (rest == 0 ? 2 : 3);
   const auto leaders = std::span(sample).first(std::min(size, wanted));
   std::ranges::partial_sort(sample.begin(), sample.begin() + leaders.size(), sample.begin() + size,

@@ -80,4 +80,16 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
   vias = {scratch.vias.data(), plain_count + hub_count};
 }
 
+std::vector<Group> Search::GroupsBySize() const {
+  if (!IfPresent(query.viewer)) return {};
+  const graph::NodeSet own = view.GroupsOf(*query.viewer);
+  meter.Spend(own.size() * 4 * kLookupWork);
+  std::vector<Group> groups;
+  own.ForEach([&](Node group) {
+    if (view.MembersOf(group).size() > 1) groups.push_back({group, view.MembersOf(group)});
+  });
+  std::ranges::sort(groups, {}, [](const Group& group) { return group.members.size(); });
+  return groups;
+}
+
 }  // namespace mutuals::rank

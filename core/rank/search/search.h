@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/graph/view.h"
 #include "core/rank/eligibility.h"
@@ -11,12 +12,20 @@
 
 namespace mutuals::rank {
 
+struct Group {
+  Node number;
+  graph::NodeSet members;
+};
+
 struct Search {
   // Gathers the vias.
   Search(const graph::View& graph_view, const Query& request, Scratch& memory, Meter& work_meter);
 
   std::span<Via> plain_vias() const { return vias.first(vias.size() - hub_count); }
   std::span<Via> hubs() const { return vias.last(hub_count); }
+
+  // Those of the viewer's groups that have another member, smallest first.
+  std::vector<Group> GroupsBySize() const;
 
   const graph::View& view;
   const Query& query;
