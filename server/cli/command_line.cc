@@ -209,6 +209,11 @@ void CommandLine::Text(std::string_view flag, std::string_view placeholder, std:
   parser_->AddText(flag, placeholder, HelpText(help, value), value);
 }
 
+void CommandLine::Text(std::string_view flag, std::string_view placeholder,
+                       std::optional<std::string>& value, std::string_view help) {
+  parser_->AddText(flag, placeholder, HelpText(help, ""), value);
+}
+
 void CommandLine::Repeated(std::string_view flag, std::string_view placeholder,
                            std::vector<std::string>& values, std::string_view help) {
   parser_->Add(flag, placeholder, HelpText(fmt::format("{} (repeatable)", help), ""), "text",

@@ -73,6 +73,9 @@ class CommandLine {
   // `placeholder` stands for the value in --help: "FILE", "HOST:PORT".
   void Text(std::string_view flag, std::string_view placeholder, std::string& value,
             std::string_view help);
+  // The same where an empty value differs from none.
+  void Text(std::string_view flag, std::string_view placeholder, std::optional<std::string>& value,
+            std::string_view help);
   // The same for a value that no message repeats. Any other flag refuses a URL with a password.
   void Secret(std::string_view flag, std::string_view placeholder, std::string& value,
               std::string_view help);

@@ -71,7 +71,8 @@ void SuggestFlags::Bind(CommandLine& line, std::string_view seed_flag) {
 }
 
 absl::StatusOr<v1::SuggestFriendsRequest> SuggestFlags::ToRequest() const {
-  if (!similar_to.empty() && (!seeds.empty() || scorer == v1::SCORER_LEARNED)) {
+  if (similar_to == "") return UsageError("--similar-to needs an id");
+  if (similar_to && (!seeds.empty() || scorer == v1::SCORER_LEARNED)) {
     return UsageError("--similar-to cannot be combined with {}",
                       seeds.empty() ? "--scorer learned" : "--seed");
   }
@@ -94,7 +95,7 @@ absl::StatusOr<v1::SuggestFriendsRequest> SuggestFlags::ToRequest() const {
     filter.set_same_as_viewer(true);
   }
   request.mutable_seeds()->Add(seeds.begin(), seeds.end());
-  request.set_similar_to(similar_to);
+  request.set_similar_to(similar_to.value_or(""));
   for (const std::string& id : candidates) request.mutable_candidates()->add_nodes(id);
   request.set_rotation(rotation);
   return request;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,7 +31,7 @@ struct SuggestFlags {
   std::vector<std::string> filters;
   std::vector<std::string> same;
   std::vector<std::string> seeds;
-  std::string similar_to;
+  std::optional<std::string> similar_to;
   std::vector<std::string> candidates;
   std::string rotation;
 };

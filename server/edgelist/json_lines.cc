@@ -112,6 +112,22 @@ class ObjectSplitter {
   std::deque<Field> fields_;  // It grows without moving the text that `cells_` points to.
 };
 
+// Splits `line` and each of the `rest`, and calls `add` with those that `output` accepts.
+template <typename Output, typename AddRow>
+absl::Status ReadObjects(Line line, Lines& rest, ObjectSplitter& splitter, Output& output,
+                         AddRow add) {
+  do {
+    if (CommentText(line.text)) {
+      output.CountComment();
+      continue;
+    }
+    RETURN_IF_ERROR(splitter.Split(line));
+    if (output.Accept(splitter.cells())) RETURN_IF_ERROR(add(line));
+  } while (NextText(rest, line, /*skip_comments=*/false));
+  RETURN_IF_ERROR(rest.status());
+  return splitter.CheckEveryKeyWasSeen();
+}
+
 // The order of keys means nothing, except that an export puts its own first.
 absl::StatusOr<size_t> FindNodeIdKey(const Names& keys) {
   if (!keys.empty() && Matches(keys[0], kExportedIdKey)) return 0;
@@ -145,19 +161,12 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
     if (!FindColumn(keys, condition.column).ok()) splitter.ColumnOf(condition.column);
   }
   ASSIGN_OR_RETURN(PairOutput output, PairOutput::Create(keys, ids, options, sink));
-  do {
-    if (CommentText(line.text)) {
-      output.CountComment();
-      continue;
-    }
-    RETURN_IF_ERROR(splitter.Split(line));
-    if (!output.Accept(splitter.cells())) continue;
-    ASSIGN_OR_RETURN(const std::string_view source, splitter.IdAt(ids.source, line));
-    ASSIGN_OR_RETURN(const std::string_view target, splitter.IdAt(ids.target, line));
-    RETURN_IF_ERROR(output.Add({source, target}, splitter.cells(), line.number));
-  } while (NextText(lines, line, /*skip_comments=*/false));
-  RETURN_IF_ERROR(lines.status());
-  RETURN_IF_ERROR(splitter.CheckEveryKeyWasSeen());
+  const auto add = [&](const Line& row) -> absl::Status {
+    ASSIGN_OR_RETURN(const std::string_view source, splitter.IdAt(ids.source, row));
+    ASSIGN_OR_RETURN(const std::string_view target, splitter.IdAt(ids.target, row));
+    return output.Add({source, target}, splitter.cells(), row.number);
+  };
+  RETURN_IF_ERROR(ReadObjects(line, lines, splitter, output, add));
   return output.Finish(fmt::format("JSON Lines, keys {} and {}", Quoted(keys[ids.source]),
                                    Quoted(keys[ids.target])));
 }
@@ -177,23 +186,16 @@ absl::StatusOr<ReadSummary> ReadJsonNodes(Lines& lines, NodeTable table, const R
   }
   ASSIGN_OR_RETURN(NodeOutput output, NodeOutput::Create(keys, usual_id, table, options, sink));
   std::vector<NodeRow::Cell> cells;
-  do {
-    if (CommentText(line.text)) {
-      output.CountComment();
-      continue;
-    }
-    RETURN_IF_ERROR(splitter.Split(line));
-    if (!output.Accept(splitter.cells())) continue;
-    ASSIGN_OR_RETURN(const std::string_view id, splitter.IdAt(output.id_column(), line));
+  const auto add = [&](const Line& row) -> absl::Status {
+    ASSIGN_OR_RETURN(const std::string_view id, splitter.IdAt(output.id_column(), row));
     cells.clear();
     for (size_t column = 0; column < keys.size() && table != NodeTable::kIds; ++column) {
-      if (output.Takes(column)) RETURN_IF_ERROR(splitter.AppendCell(column, line, cells));
+      if (output.Takes(column)) RETURN_IF_ERROR(splitter.AppendCell(column, row, cells));
     }
-    if (cells.empty() && table != NodeTable::kIds) continue;
-    RETURN_IF_ERROR(output.Add({id, cells}, line.number));
-  } while (NextText(lines, line, /*skip_comments=*/false));
-  RETURN_IF_ERROR(lines.status());
-  RETURN_IF_ERROR(splitter.CheckEveryKeyWasSeen());
+    if (cells.empty() && table != NodeTable::kIds) return absl::OkStatus();
+    return output.Add({id, cells}, row.number);
+  };
+  RETURN_IF_ERROR(ReadObjects(line, lines, splitter, output, add));
   return output.Finish(fmt::format("JSON Lines, ids under {}", Quoted(keys[output.id_column()])));
 }
 
