@@ -9,7 +9,8 @@
 namespace mutuals::cli {
 
 // A follows graph if `options` are directed. An edge that is repeated has its earliest time.
+// Numbers in a time column that are not Unix times give way to their ranks, which keep their order.
 absl::StatusOr<evaluate::EdgeList> ReadEdgeList(const std::string& path,
-                                                const edgelist::ReadOptions& options);
+                                                edgelist::ReadOptions options);
 
 }  // namespace mutuals::cli

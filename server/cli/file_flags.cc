@@ -76,6 +76,10 @@ void InputFlags::Bind(CommandLine& line) {
   line.Switch("--all-rows", all_rows, "Do not stop at a status or a deletion time that varies");
   line.Switch("--force-relation", force_relation,
               "Take the pairs even if the header names another relation, such as blocks");
+  line.Group("Times (from a column such as created_at unless given)");
+  line.Text("--time-column", "COLUMN", time_column,
+            "When each edge was made, by name or by number from 1");
+  line.Switch("--undated", undated, "Take no times from the file");
   line.Group("Layout (inferred unless given)");
   line.Text("--columns", "SOURCE,TARGET", columns,
             "The id columns or JSON keys, by name or by number from 1");
@@ -95,7 +99,14 @@ absl::StatusOr<edgelist::ReadOptions> InputFlags::ToOptions(const Contents& cont
   edgelist::ReadOptions options{.relation = contents.relation,
                                 .skip_lines = skip_lines,
                                 .verbatim = verbatim,
+                                .time_column = time_column,
+                                .undated = undated,
                                 .all_rows = all_rows};
+  if (!time_column.empty() &&
+      (undated || contents.table || contents.relation != graph::Relation::kEdge)) {
+    return UsageError("--time-column and --{} cannot be combined",
+                      undated ? "undated" : contents.name());
+  }
   options.force_relation = force_relation;
   for (const std::string& condition : where) {
     ASSIGN_OR_RETURN(options.where.emplace_back(), ParseCondition(condition));

@@ -38,6 +38,8 @@ struct InputFlags {
 
   std::vector<std::string> where;
   bool all_rows = false;
+  std::string time_column;
+  bool undated = false;
   std::string columns;
   std::string delimiter;
   bool header = false;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 #include <absl/strings/ascii.h>
 #include <absl/time/time.h>
@@ -77,21 +78,26 @@ std::optional<std::string_view> SignOfDamage(std::string_view id, std::string_vi
   return std::nullopt;
 }
 
-std::optional<double> ParseTime(std::string_view cell) {
-  if (IsDigits(cell) || IsPlainNumber(cell)) {
-    double number = 0;
-    if (std::from_chars(cell.begin(), cell.end(), number).ec != std::errc()) return std::nullopt;
-    return number;
-  }
-  const std::optional<absl::Time> date = ParseDate(cell);
-  if (!date) return std::nullopt;
-  return absl::ToDoubleSeconds(*date - absl::UnixEpoch());
+std::optional<double> ParseNumber(std::string_view cell) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number);
+  if (error != std::errc() || end != cell.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
 }
 
 std::optional<absl::Time> ParseDate(std::string_view cell) {
-  if (!Matches(cell, kDate)) return std::nullopt;  // Abseil would accept "infinite-future".
-  for (const char* format : {"%E4Y-%m-%d%ET%H:%M:%E*S%Ez", "%E4Y-%m-%d %H:%M:%E*S%Ez",
-                             "%E4Y-%m-%d%ET%H:%M:%E*S", "%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d"}) {
+  if (cell.empty() || !IsDigit(cell[0])) return std::nullopt;  // Abseil accepts "infinite-future".
+  if (cell.ends_with(" UTC")) cell.remove_suffix(4);
+  // A space in a format matches any number of them, even none.
+  static constexpr const char* kFormats[] = {"%E4Y-%m-%d%ET%H:%M:%E*S %Ez",
+                                             "%E4Y-%m-%d %H:%M:%E*S %Ez",
+                                             "%E4Y-%m-%d%ET%H:%M:%E*S",
+                                             "%E4Y-%m-%d %H:%M:%E*S",
+                                             "%E4Y-%m-%d",
+                                             "%E4Y-%m-%d%ET%H:%M %Ez",
+                                             "%E4Y-%m-%d%ET%H:%M",
+                                             "%E4Y-%m-%d %H:%M"};
+  for (const char* format : kFormats) {
     if (absl::Time time; absl::ParseTime(format, {cell.data(), cell.size()}, &time, nullptr)) {
       return time;
     }

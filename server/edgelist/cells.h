@@ -60,8 +60,8 @@ std::optional<std::string_view> SignOfDamage(std::string_view id, std::string_vi
 // An ISO 8601 date or time, in UTC unless it has an offset.
 std::optional<absl::Time> ParseDate(std::string_view cell);
 
-// A number as it stands, or such a date as Unix seconds.
-std::optional<double> ParseTime(std::string_view cell);
+// A finite number in decimal.
+std::optional<double> ParseNumber(std::string_view cell);
 
 // The start of `text`, quoted and escaped for a message.
 std::string Quoted(std::string_view text);

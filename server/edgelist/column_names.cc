@@ -24,6 +24,16 @@ constexpr LazyRE2 kAttribute = {
     "|id|index|row|unnamed0|(edge|row)id|year|since|ts|sign|kind|label|status|notes?|remarks?|"
     "comments?|(created|updated)(at|on)?|relation(ship)?|"
     ".*(weight|score|rating|count|value|strength|amount|type|date|time|timestamp)"};
+// The plainest come first.
+#define TIME "(at|on|date|time|timestamp|ts)+"
+#define UNIT "(utc|unix|epoch|s|secs?|seconds|ms|millis)*"
+constexpr LazyRE2 kCreationTimes[] = {
+    {"(date|time)?(created?|creation|inserted|insert)" TIME UNIT "|(date|time)?created" UNIT},
+    {"(accepted|added|connected|followed|friended)" TIME UNIT "|dateadded|(friends?)?since" UNIT},
+    {"(timestamp|ts|date|datetime|unixtime|unixtimestamp)" UNIT},
+    {"time" UNIT}};
+#undef UNIT
+#undef TIME
 
 // Wider tables than any real edge list are not searched, which bounds the work on pairs of names.
 constexpr size_t kMostSearchedColumns = 256;
@@ -161,6 +171,16 @@ bool HasStem(std::string_view cell, std::string_view stem) {
 }
 
 bool IsAttributeName(std::string_view name) { return Matches(Squash(name), kAttribute); }
+
+std::optional<size_t> FindCreationTime(const Names& names, const IdColumns& ids) {
+  for (const LazyRE2& pattern : kCreationTimes) {
+    for (size_t column = 0; column < std::min(names.size(), kMostSearchedColumns); ++column) {
+      const std::string name = names[column].substr(0, names[column].find(':'));  // Neo4j's type.
+      if (!ids.Has(column) && Matches(Squash(name), pattern)) return column;
+    }
+  }
+  return std::nullopt;
+}
 
 absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column) {
   const std::string wanted(column);

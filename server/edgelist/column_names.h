@@ -24,6 +24,8 @@ struct IdColumns {
   size_t source = 0;
   size_t target = 1;
   std::optional<graph::Relation> relation;  // If the names tell, as blocker and blocked do.
+
+  bool Has(size_t column) const { return column == source || column == target; }
 };
 
 // Every two columns that bear a familiar pair of names: from and to, user_id and friend_id,
@@ -41,6 +43,9 @@ bool HasStem(std::string_view cell, std::string_view stem);
 
 // Whether the name is one for something other than a node: weight, created_at, a row number.
 bool IsAttributeName(std::string_view name);
+
+// The column whose name best says when the pair was made: created_at, since, timestamp.
+std::optional<size_t> FindCreationTime(const Names& names, const IdColumns& ids);
 
 // The column that the user named, or numbered from 1.
 absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column);

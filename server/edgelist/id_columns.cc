@@ -31,10 +31,13 @@ size_t CountDistinct(SampleRows rows, std::initializer_list<size_t> columns) {
   return values.size();
 }
 
-bool HasCondition(const Names& names, size_t column, const ReadOptions& options) {
-  return std::ranges::any_of(options.where, [&](const Condition& condition) {
-    return FindColumn(names, condition.column).value_or(SIZE_MAX) == column;
-  });
+// Whether --where or --time-column names the column.
+bool HasOtherUse(const Names& names, size_t column, const ReadOptions& options) {
+  const auto is_it = [&](const std::string& name) {
+    return !name.empty() && FindColumn(names, name).value_or(SIZE_MAX) == column;
+  };
+  return is_it(options.time_column) ||
+         std::ranges::any_of(options.where, is_it, &Condition::column);
 }
 
 absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
@@ -44,12 +47,12 @@ absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
     return IsStatusName(names[column]) && !Matches(names[column], kPersonName);
   };
   const auto holds_no_ids = [&](size_t column) {
-    const auto has = [&](auto& ids) { return ids.source == column || ids.target == column; };
+    const auto has = [&](auto& ids) { return ids.Has(column); };
     // With no familiar pair, any column but a status may hold ids.
     const bool is_needed = std::ranges::all_of(familiar, has) && !is_status(column);
     return names.size() > 2 &&
            (UsualShape(body, column) == Shape::kDate || AllMatch(body, column, kFlag) ||
-            (!is_needed && HasCondition(names, column, options)));
+            (!is_needed && HasOtherUse(names, column, options)));
   };
   std::vector<size_t> candidates;
   for (size_t column = 0; column < names.size(); ++column) {
@@ -114,7 +117,7 @@ absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
   if (!names.empty()) return ChooseByNames(names, body, options);
   if (body.empty() || body[0].cells.size() < 2) return ids;  // The reader has a better message.
   if (UsualShape(body, 0) == Shape::kDate || UsualShape(body, 1) == Shape::kDate ||
-      (!HasCondition(names, 2, options) && ThirdMayHoldIds(body))) {
+      (!HasOtherUse(names, 2, options) && ThirdMayHoldIds(body))) {
     return UnclearColumns(body[0].cells);
   }
   return ids;

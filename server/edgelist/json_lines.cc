@@ -61,6 +61,11 @@ class ObjectSplitter {
     return column;
   }
 
+  // Makes room for a column that the user named, since only later objects may have its key.
+  void Expect(std::string_view column) {
+    if (!FindColumn(keys_, column).ok()) ColumnOf(column);
+  }
+
   absl::StatusOr<std::string_view> IdAt(size_t column, const Line& line) const {
     const bool is_present = fields_[column].line == line.number;
     if (is_present && fields_[column].is_id) return cells_[column];
@@ -157,10 +162,11 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
   // The order of keys means nothing, so only their names can tell the direction.
   const bool is_by_order = options.source_column.empty() && FamiliarIdColumns(keys).empty();
   if (is_by_order || std::max(ids.source, ids.target) >= keys.size()) return UnclearColumns(keys);
-  for (const Condition& condition : options.where) {  // Only later objects may have its key.
-    if (!FindColumn(keys, condition.column).ok()) splitter.ColumnOf(condition.column);
-  }
-  ASSIGN_OR_RETURN(PairOutput output, PairOutput::Create(keys, ids, options, sink));
+  for (const Condition& condition : options.where) splitter.Expect(condition.column);
+  if (!options.time_column.empty()) splitter.Expect(options.time_column);
+  ASSIGN_OR_RETURN(
+      PairOutput output,
+      PairOutput::Create(keys, ids, /*unnamed_time_column=*/std::nullopt, options, sink));
   const auto add = [&](const Line& row) -> absl::Status {
     ASSIGN_OR_RETURN(const std::string_view source, splitter.IdAt(ids.source, row));
     ASSIGN_OR_RETURN(const std::string_view target, splitter.IdAt(ids.target, row));
@@ -179,11 +185,8 @@ absl::StatusOr<ReadSummary> ReadJsonNodes(Lines& lines, NodeTable table, const R
   RETURN_IF_ERROR(splitter.Split(line));
   const Names& keys = splitter.keys();
   ASSIGN_OR_RETURN(const size_t usual_id, options.node_columns.empty() ? FindNodeIdKey(keys) : 0);
-  Names named = options.node_columns;
-  for (const Condition& condition : options.where) named.push_back(condition.column);
-  for (const std::string& key : named) {  // Only later objects may have it.
-    if (!FindColumn(keys, key).ok()) splitter.ColumnOf(key);
-  }
+  for (const std::string& key : options.node_columns) splitter.Expect(key);
+  for (const Condition& condition : options.where) splitter.Expect(condition.column);
   ASSIGN_OR_RETURN(NodeOutput output, NodeOutput::Create(keys, usual_id, table, options, sink));
   std::vector<NodeRow::Cell> cells;
   const auto add = [&](const Line& row) -> absl::Status {

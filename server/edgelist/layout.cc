@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "server/edgelist/node_table.h"
+#include "server/edgelist/time_column.h"
 #include "server/edgelist/writer.h"
 
 namespace mutuals::edgelist {
@@ -75,6 +76,7 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
   if (is_assumed_pair || (header && !header->is_certain)) {
     layout.first_row_check.emplace(first, header.has_value(), layout.ids);
   }
+  if (names.empty()) layout.unnamed_time_column = FindUnnamedTimeColumn(body, layout.ids);
   layout.opens_with_numbers = UsualShape(body, 0) == Shape::kNumber;
   layout.coded_ids = UsualShape(body, layout.ids.source) != Shape::kWord &&
                      UsualShape(body, layout.ids.target) != Shape::kWord;

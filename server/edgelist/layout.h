@@ -61,6 +61,7 @@ struct Layout {
   size_t width = 2;          // The cells in the header, or else in the first row.
   size_t written_width = 0;  // Those of the first row, counting empty ones at its end.
   IdColumns ids;
+  std::optional<size_t> unnamed_time_column;
 
   bool coded_ids = false;                 // Most ids are numbers or codes, not words.
   bool opens_with_numbers = false;        // The first column holds numbers.

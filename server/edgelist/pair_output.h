@@ -10,6 +10,7 @@
 #include "server/edgelist/lines.h"
 #include "server/edgelist/reader.h"
 #include "server/edgelist/row_filter.h"
+#include "server/edgelist/time_column.h"
 
 namespace mutuals::edgelist {
 
@@ -17,6 +18,7 @@ class PairOutput {
  public:
   // `names` must outlive the result. Fails if the columns are not those that `options` expects.
   static absl::StatusOr<PairOutput> Create(const Names& names, const IdColumns& ids,
+                                           std::optional<size_t> unnamed_time_column,
                                            const ReadOptions& options, PairSink sink) {
     if (ids.relation && ids.relation != options.relation && !options.force_relation) {
       return WrongRelation(InfoOf(*ids.relation), InfoOf(options.relation));
@@ -26,7 +28,13 @@ class PairOutput {
       ASSIGN_OR_RETURN(const size_t column, FindColumn(names, condition.column));
       wanted[column].push_back(condition.value);
     }
-    PairOutput output(sink, {names, ids, std::move(wanted), options.all_rows});
+    RowFilter filter(names, ids, std::move(wanted), options.all_rows);
+    ASSIGN_OR_RETURN(TimeColumn times,
+                     TimeColumn::Create(names, ids, unnamed_time_column, options));
+    // Times that were told only by their looks may yet be those of a status.
+    const bool is_guess = names.empty() && options.time_column.empty();
+    if (times.index() && !is_guess) filter.AllowGaps(*times.index());
+    PairOutput output(sink, std::move(filter), std::move(times));
     if (options.relation == graph::Relation::kSnooze) {
       constexpr size_t kWithoutHeader = 2;
       output.until_column_ =
@@ -35,8 +43,6 @@ class PairOutput {
         return Error(Code::kInvalidArgument, "snoozes need one column named {}", kUntilColumn);
       }
     }
-    if (options.time_column.empty()) return output;
-    ASSIGN_OR_RETURN(output.time_column_, FindColumn(names, options.time_column));
     return output;
   }
 
@@ -53,14 +59,6 @@ class PairOutput {
   absl::Status Add(Pair pair, Cells row, uint64_t line) {
     if (!IsValid(pair.source)) return InvalidId(pair.source, "source", line);
     if (!IsValid(pair.target)) return InvalidId(pair.target, "target", line);
-    if (time_column_) {
-      const std::optional<double> time = ParseTime(CellAt(row, *time_column_));
-      if (!time) {
-        return ErrorAt(line, "the time {} is neither a number nor a date like 2024-01-31T09:30:00Z",
-                       Quoted(CellAt(row, *time_column_)));
-      }
-      pair.time = *time;
-    }
     if (until_column_) {
       const std::optional<absl::Time> until = ParseDate(CellAt(row, *until_column_));
       if (!until || *until < kEarliest || *until > kLatest) {
@@ -73,6 +71,7 @@ class PairOutput {
       ++summary_.self_loops;
       return absl::OkStatus();
     }
+    RETURN_IF_ERROR(times_.Read(row, line, pair));
     summary_.pairs += both_directions_ ? 2 : 1;
     if (both_directions_) RETURN_IF_ERROR(sink_({pair.target, pair.source, pair.time, pair.until}));
     return sink_(pair);
@@ -80,6 +79,7 @@ class PairOutput {
 
   absl::StatusOr<ReadSummary> Finish(std::string layout) {
     RETURN_IF_ERROR(filter_.Finish());
+    ASSIGN_OR_RETURN(summary_.times, times_.Finish(summary_.pairs / (both_directions_ ? 2 : 1)));
     summary_.layout = std::move(layout);
     return summary_;
   }
@@ -89,7 +89,8 @@ class PairOutput {
   static constexpr absl::Time kEarliest = absl::FromUnixSeconds(-62'135'596'800);
   static constexpr absl::Time kLatest = absl::FromUnixMicros(253'402'300'799'999'999);
 
-  PairOutput(PairSink sink, RowFilter filter) : sink_(sink), filter_(std::move(filter)) {}
+  PairOutput(PairSink sink, RowFilter filter, TimeColumn times)
+      : sink_(sink), filter_(std::move(filter)), times_(std::move(times)) {}
 
   static absl::Status WrongRelation(const RelationInfo& held, const RelationInfo& wanted) {
     const bool holds_edges = held.relation == graph::Relation::kEdge;
@@ -109,7 +110,7 @@ class PairOutput {
 
   PairSink sink_;
   RowFilter filter_;
-  std::optional<size_t> time_column_;
+  TimeColumn times_;
   std::optional<size_t> until_column_;
   bool both_directions_ = false;
   ReadSummary summary_;

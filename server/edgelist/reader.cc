@@ -197,7 +197,8 @@ absl::StatusOr<ReadSummary> ReadPairs(FILE* file, const ReadOptions& options, Pa
   if (!options.delimiter && LooksLikeJson(lines)) return ReadJsonLines(lines, options, sink);
   ASSIGN_OR_RETURN(Layout layout, InferLayout(lines, options));
   ASSIGN_OR_RETURN(PairOutput output,
-                   PairOutput::Create(layout.header.cells, layout.ids, options, sink));
+                   PairOutput::Create(layout.header.cells, layout.ids, layout.unnamed_time_column,
+                                      options, sink));
   if (layout.symmetric && options.directed) output.AddBothDirections();
   return TableReader(lines, layout, options, output).Read();
 }

@@ -43,8 +43,13 @@ struct ReadOptions {
   std::string source_column;      // --columns. Set both or neither.
   std::string target_column;
   std::vector<std::string> node_columns;  // --columns for ReadNodes: the id, then any to take.
-  std::string time_column;                // If set, every row needs a time there.
   bool verbatim = false;  // --verbatim: accept ids that look damaged, such as 1.2E+15 or NULL.
+
+  // Only edges have times.
+  std::string time_column;  // --time-column
+  bool undated = false;     // --undated: take no times.
+  // For a caller that needs only an order: any number in `time_column` is taken as it stands.
+  bool any_number_is_time = false;
 
   // --where. A row must have one of the given values in each of the given columns.
   std::vector<Condition> where;
@@ -55,16 +60,24 @@ struct ReadOptions {
 struct Pair {
   std::string_view source;
   std::string_view target;
-  double time = 0;  // The number in the time column, or its date as Unix seconds.
+  std::optional<double> time;            // When an edge was made, in Unix seconds.
   absl::Time until = absl::UnixEpoch();  // When a snooze ends.
+};
+
+struct TimeSummary {
+  std::string column;  // Its name, or else its number from 1.
+  uint64_t undated_rows = 0;
+  std::string
+      first_fault;  // About the first time that was left out as unreadable or in the future.
 };
 
 struct ReadSummary {
   uint64_t pairs = 0;  // Repeats included.
   uint64_t self_loops = 0;
-  uint64_t filtered_rows = 0;  // By `where`.
-  uint64_t comment_lines = 0;  // Those below the header or the first pair.
-  std::string layout;          // How the file was read, in words for the user.
+  uint64_t filtered_rows = 0;        // By `where`.
+  uint64_t comment_lines = 0;        // Those below the header or the first pair.
+  std::string layout;                // How the file was read, in words for the user.
+  std::optional<TimeSummary> times;  // If the file has a time column.
 };
 
 // The pair's text lasts only for the call. An error stops the reading.

@@ -71,7 +71,7 @@ bool RowFilter::Accept(Cells cells) {
 
 void RowFilter::WatchNextColumn() {
   const size_t index = width_++;
-  if (all_rows_ || index == ids_.source || index == ids_.target || wanted_.contains(index)) return;
+  if (all_rows_ || ids_.Has(index) || index == time_column_ || wanted_.contains(index)) return;
   const std::string_view name = NameOf(index);
   Column& column = watched_[index];
   column.is_status = IsStatusName(name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,11 @@ class RowFilter {
   // `names` must outlive the filter, and may grow meanwhile, as the keys of JSON Lines do.
   RowFilter(const Names& names, const IdColumns& ids, Conditions wanted, bool all_rows)
       : names_(names), ids_(ids), wanted_(std::move(wanted)), all_rows_(all_rows) {}
+
+  // Lets a column of times have gaps, unless its name gives them a meaning, as accepted_at does.
+  void AllowGaps(size_t column) {
+    if (!IsStatusName(NameOf(column))) time_column_ = column;
+  }
 
   // Whether the row meets the user's conditions.
   bool Accept(Cells cells);
@@ -50,6 +56,7 @@ class RowFilter {
   IdColumns ids_;
   Conditions wanted_;
   bool all_rows_;
+  std::optional<size_t> time_column_;
   std::map<size_t, Column> watched_;  // Those with no ids and no condition.
   std::map<size_t, Column> refused_;  // The values that failed a condition.
   size_t width_ = 0;

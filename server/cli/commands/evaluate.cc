@@ -42,15 +42,12 @@ absl::Status Evaluate(CommandLine& line) {
   constexpr uint32_t kLargest = std::numeric_limits<uint32_t>::max();
   std::string path;
   bool follows = false;
-  std::string time_column;
   uint32_t runs = 1;
   evaluate::TrialOptions options = {.k = limits::kDefaultSuggestions, .sample = 100'000};
   bool json = false;
   InputFlags input;
   line.Positional("FILE", path, "A list of edges, as `mutuals import` reads; - for standard input");
   line.Switch("--follows", follows, "The edges are follows, not friendships");
-  line.Text("--time-column", "COLUMN", time_column,
-            "Hide the latest edges by this column, a name or a number from 1, not random ones");
   line.Number("--k", options.k, 1, limits::kSuggestions, "How many suggestions a viewer gets");
   line.Number("--runs", runs, 1, kMaxRuns, "Repeat with further seeds, for a mean and a spread");
   line.Number("--seed", options.seed, 0, kLargest, "Picks the edges that are hidden");
@@ -59,22 +56,26 @@ absl::Status Evaluate(CommandLine& line) {
   line.Switch("--json", json, "Print JSON");
   input.Bind(line);
   line.Footer(
-      "Hides a tenth of the edges, and measures how well each scorer finds them again. It needs\n"
-      "no server, and ranks with the code that one would.\n\n"
+      "Hides a tenth of the edges, and measures how well each scorer finds them again. It hides\n"
+      "the latest if the file has times, or --time-column names any numbers that order the edges.\n"
+      "It needs no server, and ranks with the code that one would.\n\n"
       "Example: mutuals evaluate friends.csv --time-column created_at");
   RETURN_IF_ERROR(line.Parse());
 
   ASSIGN_OR_RETURN(edgelist::ReadOptions reading, input.ToOptions());
   reading.directed = follows;
-  reading.time_column = time_column;
-  ASSIGN_OR_RETURN(const evaluate::EdgeList list, ReadEdgeList(path, reading));
+  ASSIGN_OR_RETURN(evaluate::EdgeList list, ReadEdgeList(path, reading));
   if (list.edges.size() < evaluate::kMinEdges) {
     return Error(Code::kInvalidArgument, "{} has {}, and an evaluation needs at least {}",
                  Printable(path), Counted(list.edges.size(), "edge"), evaluate::kMinEdges);
   }
-  if (!list.times.empty() && !evaluate::HasLatestEdges(list)) {
-    return Error(Code::kInvalidArgument,
-                 "too many edges share one time to tell which came last; leave out --time-column");
+  if (list.times.empty() || !evaluate::HasLatestEdges(list)) {
+    if (!reading.time_column.empty()) {
+      return Error(Code::kInvalidArgument,
+                   "too many edges share one time, or have none, to tell which came last; leave "
+                   "out --time-column");
+    }
+    list.times.clear();
   }
 
   const std::vector<evaluate::Trial> trials = RunTrials(list, options, runs);

@@ -21,13 +21,17 @@ void PrintSummary(const edgelist::ReadOptions& options, const edgelist::ReadSumm
   const std::string_view noun = InfoOf(options.relation).plural;
   const uint64_t repeats = read.pairs - added;
   if (json) {
-    const nlohmann::ordered_json summary = {{"relation", edgelist::ShortName(options.relation)},
-                                            {"added", added},
-                                            {"repeats", repeats},
-                                            {"self_loops", read.self_loops},
-                                            {"comment_lines", read.comment_lines},
-                                            {"filtered_rows", read.filtered_rows},
-                                            {"read_as", read.layout}};
+    nlohmann::ordered_json summary = {{"relation", edgelist::ShortName(options.relation)},
+                                      {"added", added},
+                                      {"repeats", repeats},
+                                      {"self_loops", read.self_loops},
+                                      {"comment_lines", read.comment_lines},
+                                      {"filtered_rows", read.filtered_rows},
+                                      {"read_as", read.layout}};
+    if (read.times) {
+      summary["time_column"] = read.times->column;
+      summary["undated_rows"] = read.times->undated_rows;
+    }
     return fmt::print("{}\n", summary.dump());
   }
   Table table = {{"Read as", read.layout},
@@ -37,6 +41,10 @@ void PrintSummary(const edgelist::ReadOptions& options, const edgelist::ReadSumm
                  {"Comment lines skipped", Grouped(read.comment_lines)}};
   if (!options.where.empty())
     table.push_back({"Rows left out by --where", Grouped(read.filtered_rows)});
+  if (read.times) {
+    table.push_back({"Times from", "column " + Printable(read.times->column)});
+    table.push_back({"Rows left undated", Grouped(read.times->undated_rows)});
+  }
   PrintTable(table);
 }
 
@@ -89,6 +97,10 @@ absl::Status Import(CommandLine& line) {
   const edgelist::ReadSummary& read = prepared.summary;
   if (read.pairs == 0)
     fmt::print(stderr, "mutuals import: warning: the input holds no {}s\n", noun);
+  if (read.times && !read.times->first_fault.empty()) {
+    fmt::print(stderr, "mutuals import: warning: {}. Such rows are left undated\n",
+               read.times->first_fault);
+  }
 
   const transfer::ImportResult sent =
       transfer::SendImport(client, prepared, CatchInterrupts(), Progress("Sent", noun).Updater());

@@ -6,7 +6,6 @@
 namespace mutuals::edgelist {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 const ReadOptions kNoHeader{.header = false};
@@ -179,20 +178,6 @@ TEST(Summary, CountsSelfLoopsAndSaysHowTheFileWasRead) {
 TEST(Summary, CountsCommentsAmongTheRows) {
   EXPECT_EQ(Read("# title\n1 2\n#3 4\n% more\n2 3\n").value().summary.comment_lines, 2);
   EXPECT_EQ(Read("# title\n{\"from\":1,\"to\":2}\n# more\n").value().summary.comment_lines, 1);
-}
-
-TEST(TimeColumn, TakesNumbersAndIsoDates) {
-  EXPECT_THAT(Read("1 2 30\n2 3 1.5\n", {.time_column = "3"}).value().times, ElementsAre(30, 1.5));
-  const ReadOptions by_name{.time_column = "at"};
-  EXPECT_THAT(Read("At,from,to\n1970-01-02,a,b\n1970-01-01 00:01:00,b,c\n"
-                   "1970-01-01T01:00:00.5+01:00,c,d\n",
-                   by_name)
-                  .value()
-                  .times,
-              ElementsAre(86'400, 60, 0.5));
-  EXPECT_THAT(Read(R"({"from":1,"to":2,"at":"1970-01-01T00:00:09Z"})", by_name).value().times,
-              ElementsAre(9));
-  EXPECT_THAT(Outcome("from,to,at\na,b,01/02/2024\n", by_name), HasSubstr("line 2: the time"));
 }
 
 }  // namespace

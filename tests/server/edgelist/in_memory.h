@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,7 +19,7 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 
 struct Contents {
   Pairs pairs;
-  std::vector<double> times;
+  std::vector<std::optional<double>> times;
   ReadSummary summary;
 };
 

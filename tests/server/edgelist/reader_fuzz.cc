@@ -1,5 +1,7 @@
 // libFuzzer target: whatever the bytes, the reader either refuses them or gives valid pairs, which
 // then survive an export and an import. The last byte of the input chooses the options.
+#include <absl/time/clock.h>
+
 #include <cstdint>
 #include <cstdlib>
 
@@ -28,8 +30,18 @@ ReadOptions OptionsFrom(uint8_t bits) {
 }
 
 void Check(std::string_view file, uint8_t bits) {
-  const absl::StatusOr<Contents> read = Read(file, OptionsFrom(bits));
+  ReadOptions options = OptionsFrom(bits);
+  const absl::StatusOr<Contents> read = Read(file, options);
+  if (options.time_column.empty()) {  // Detecting times neither fails a file nor changes its pairs.
+    options.undated = true;
+    const absl::StatusOr<Contents> undated = Read(file, options);
+    Require(!undated.ok() || (read.ok() && read->pairs == undated->pairs));
+  }
   if (!read.ok()) return;
+  const auto latest = static_cast<double>(absl::ToUnixSeconds(absl::Now() + absl::Hours(25)));
+  for (const std::optional<double>& time : read->times) {
+    Require(!time || (read->summary.times && *time >= 1 && *time <= latest));
+  }
   Require(read->summary.pairs == read->pairs.size());
   for (const auto& [source, target] : read->pairs) {
     Require(source != target && !source.empty() && !target.empty());
