@@ -6,7 +6,6 @@
 namespace mutuals::edgelist {
 namespace {
 
-using ::testing::HasSubstr;
 
 const ReadOptions kNoHeader{.header = false};
 
