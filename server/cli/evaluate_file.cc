@@ -81,9 +81,23 @@ void AddEdges(std::vector<Row> rows, evaluate::EdgeList& list) {
   }
 }
 
+absl::Status AddMemberships(const std::string& path, Numbering& node, evaluate::EdgeList& list) {
+  Numbering group(list.group_ids);
+  std::vector<evaluate::Edge>& memberships = list.memberships;
+  RETURN_IF_ERROR(
+      ReadFile(path, {.relation = graph::Relation::kMembership}, [&](const edgelist::Pair& pair) {
+        memberships.push_back({node(pair.source), group(pair.target)});
+        return absl::OkStatus();
+      }));
+  std::ranges::sort(memberships);
+  memberships.erase(std::ranges::unique(memberships).begin(), memberships.end());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<evaluate::EdgeList> ReadEdgeList(const std::string& path,
+                                                const std::optional<std::string>& groups_path,
                                                 edgelist::ReadOptions options) {
   evaluate::EdgeList list = {options.directed ? graph::Kind::kFollows : graph::Kind::kFriends};
   Numbering node(list.ids);
@@ -96,6 +110,7 @@ absl::StatusOr<evaluate::EdgeList> ReadEdgeList(const std::string& path,
   }));
   if (!options.time_column.empty()) ConvertToSeconds(rows);
   AddEdges(std::move(rows), list);
+  if (groups_path) RETURN_IF_ERROR(AddMemberships(*groups_path, node, list));
   list.visibility.resize(list.ids.size());
   return list;
 }

@@ -88,17 +88,13 @@ std::optional<double> ParseNumber(std::string_view cell) {
 std::optional<absl::Time> ParseDate(std::string_view cell) {
   if (cell.empty() || !IsDigit(cell[0])) return std::nullopt;  // Abseil accepts "infinite-future".
   if (cell.ends_with(" UTC")) cell.remove_suffix(4);
+  std::string text(cell);
+  std::ranges::replace_if(
+      text, [](char c) { return c == 'T' || c == 't'; }, ' ');
   // A space in a format matches any number of them, even none.
-  static constexpr const char* kFormats[] = {"%E4Y-%m-%d%ET%H:%M:%E*S %Ez",
-                                             "%E4Y-%m-%d %H:%M:%E*S %Ez",
-                                             "%E4Y-%m-%d%ET%H:%M:%E*S",
-                                             "%E4Y-%m-%d %H:%M:%E*S",
-                                             "%E4Y-%m-%d",
-                                             "%E4Y-%m-%d%ET%H:%M %Ez",
-                                             "%E4Y-%m-%d%ET%H:%M",
-                                             "%E4Y-%m-%d %H:%M"};
-  for (const char* format : kFormats) {
-    if (absl::Time time; absl::ParseTime(format, {cell.data(), cell.size()}, &time, nullptr)) {
+  for (const char* format : {"%E4Y-%m-%d %H:%M:%E*S %Ez", "%E4Y-%m-%d %H:%M:%E*S", "%E4Y-%m-%d",
+                             "%E4Y-%m-%d %H:%M %Ez", "%E4Y-%m-%d %H:%M"}) {
+    if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) {
       return time;
     }
   }

@@ -19,6 +19,10 @@ constexpr LazyRE2 kRole = {NOUNS "(.*?)" NOUNS};
 #undef NOUNS
 // Without a noun beside them these are as likely to be data, or the ends of a period.
 constexpr LazyRE2 kWeakRole = {"|1|2|a|b|f|start|end"};
+constexpr LazyRE2 kGroupRole = {
+    "group|school|university|college|class|course|employer|company|org|organi[sz]ation|team|club|"
+    "community|guild|workspace|chat|room"};
+constexpr LazyRE2 kMemberRole = {"|student|employee"};
 constexpr LazyRE2 kNeo4jId = {R"(.*:(START_ID|END_ID)(\(.*\))?)"};
 constexpr LazyRE2 kAttribute = {
     "|id|index|row|unnamed0|(edge|row)id|year|since|ts|sign|kind|label|status|notes?|remarks?|"
@@ -66,7 +70,8 @@ std::vector<RolePair> MakeRolePairs() {
       {"||", "|followee|followed|following|follows|"},
   };
   for (const RelationInfo& info : kRelationTable) {
-    if (info.relation == graph::Relation::kEdge) continue;  // Its names suit any relation.
+    if (info.relation == graph::Relation::kEdge) continue;        // Its names suit any relation.
+    if (info.relation == graph::Relation::kMembership) continue;  // See MembershipColumns.
     // A table of friendships has a requester too. See IsPendingExport.
     if (info.relation == graph::Relation::kPending) continue;
     const std::string sources = fmt::format("|{}|{}by|", info.source_column, info.target_column);
@@ -141,6 +146,20 @@ std::vector<IdColumns> FamiliarIdColumns(const Names& names) {
   return found;
 }
 
+std::optional<IdColumns> MembershipColumns(const Names& names) {
+  std::vector<size_t> groups;
+  std::vector<size_t> members;
+  for (size_t column = 0; column < std::min(names.size(), kMostSearchedColumns); ++column) {
+    const Role role = RoleOf(names[column]);
+    if (role && Matches(*role, kGroupRole)) groups.push_back(column);
+    // In id,user_id,group_id the first is the row's own key.
+    if (role && Matches(*role, kMemberRole) && !IsAttributeName(names[column]))
+      members.push_back(column);
+  }
+  if (groups.size() != 1 || members.size() != 1) return std::nullopt;
+  return IdColumns{members[0], groups[0], graph::Relation::kMembership};
+}
+
 IdColumns Orient(const Names& names, size_t left, size_t right) {
   const auto fits = [&](size_t source, size_t target, const RolePair& pair) {
     return IsAmong(RoleOf(names[source]), pair.sources) ||
@@ -193,11 +212,13 @@ absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column) {
                names.empty() ? "" : ". The columns are " + ListColumns(names));
 }
 
-absl::Status UnclearColumns(const Names& names) {
+absl::Status UnclearColumns(const Names& names, graph::Relation relation) {
+  const bool has_groups = relation == graph::Relation::kMembership;
   return Error(Code::kInvalidArgument,
-               "cannot tell which two columns hold the ids: {}. Choose them, by name or number, "
-               "with --columns SOURCE,TARGET",
-               ListColumns(names));
+               "cannot tell which two columns hold the {}: {}. Choose them, by name or number, "
+               "with --columns {}",
+               has_groups ? "members and their groups" : "ids", ListColumns(names),
+               has_groups ? "NODE,GROUP" : "SOURCE,TARGET");
 }
 
 }  // namespace mutuals::edgelist

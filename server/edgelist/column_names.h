@@ -32,6 +32,15 @@ struct IdColumns {
 // :START_ID and :END_ID, node1 and node2.
 std::vector<IdColumns> FamiliarIdColumns(const Names& names);
 
+// The columns of members and of groups, if just one is named for each: user_id and school_id.
+std::optional<IdColumns> MembershipColumns(const Names& names);
+
+// Whether the names tell the id columns of such a list.
+inline bool HasFamiliarIds(const Names& names, graph::Relation relation) {
+  return relation == graph::Relation::kMembership ? MembershipColumns(names).has_value()
+                                                  : !FamiliarIdColumns(names).empty();
+}
+
 // Two id columns in the order that their names imply, as subscriber_id does; else as they stand.
 IdColumns Orient(const Names& names, size_t left, size_t right);
 
@@ -51,6 +60,6 @@ std::optional<size_t> FindCreationTime(const Names& names, const IdColumns& ids)
 absl::StatusOr<size_t> FindColumn(const Names& names, std::string_view column);
 
 // The error for when the id columns cannot be told among `names`.
-absl::Status UnclearColumns(const Names& names);
+absl::Status UnclearColumns(const Names& names, graph::Relation relation);
 
 }  // namespace mutuals::edgelist

@@ -80,7 +80,9 @@ absl::StatusOr<std::optional<Header>> FindHeader(const Sample& sample, const Rea
 
   for (size_t index = first; index < sample.top().size(); ++index) {
     const SampleRow& row = rows[index];
-    const bool is_certain = HasChosenName(row, options) || IsCertainHeader(row.cells);
+    const bool is_certain =
+        HasChosenName(row, options) || IsCertainHeader(row.cells) ||
+        (options.relation == graph::Relation::kMembership && MembershipColumns(row.cells));
     if (!is_certain && !IsNumberedHeader(rows, index)) continue;
     if (index == first) return Header{index, is_certain || is_promised};
     return ErrorAt(rows[first].line,

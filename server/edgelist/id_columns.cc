@@ -42,6 +42,10 @@ bool HasOtherUse(const Names& names, size_t column, const ReadOptions& options) 
 
 absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
                                         const ReadOptions& options) {
+  if (options.relation == graph::Relation::kMembership) {
+    if (const std::optional<IdColumns> ids = MembershipColumns(names)) return *ids;
+    return UnclearColumns(names, options.relation);
+  }
   const std::vector<IdColumns> familiar = FamiliarIdColumns(names);
   const auto is_status = [&](size_t column) {
     return IsStatusName(names[column]) && !Matches(names[column], kPersonName);
@@ -72,13 +76,13 @@ absl::StatusOr<IdColumns> ChooseByNames(const Names& names, SampleRows body,
         found.push_back(ids);
     }
   }
-  if (found.size() != 1) return UnclearColumns(names);
+  if (found.size() != 1) return UnclearColumns(names, options.relation);
   // In user_id,pal_id,friend_name the familiar pair leaves out a column that may be the real one.
   const auto is_key = [&](size_t column) { return Matches(names[column], kKeyName); };
   const int keys = is_key(found[0].source) + is_key(found[0].target);
   const bool has_rival = keys == 1 ? candidates.size() > 2
                                    : keys == 0 && std::ranges::count_if(candidates, is_key) >= 2;
-  if (has_rival) return UnclearColumns(names);
+  if (has_rival) return UnclearColumns(names, options.relation);
   return found[0];
 }
 
@@ -118,7 +122,7 @@ absl::StatusOr<IdColumns> ChooseIdColumns(const Names& names, SampleRows body,
   if (body.empty() || body[0].cells.size() < 2) return ids;  // The reader has a better message.
   if (UsualShape(body, 0) == Shape::kDate || UsualShape(body, 1) == Shape::kDate ||
       (!HasOtherUse(names, 2, options) && ThirdMayHoldIds(body))) {
-    return UnclearColumns(body[0].cells);
+    return UnclearColumns(body[0].cells, options.relation);
   }
   return ids;
 }

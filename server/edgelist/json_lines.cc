@@ -157,11 +157,14 @@ absl::StatusOr<ReadSummary> ReadJsonLines(Lines& lines, const ReadOptions& optio
   ObjectSplitter splitter;
   RETURN_IF_ERROR(splitter.Split(line));
   const Names& keys = splitter.keys();
-  if (options.source_column.empty()) RETURN_IF_ERROR(RefuseNodeTable(keys, /*is_export=*/false));
+  if (options.source_column.empty()) {
+    RETURN_IF_ERROR(RefuseNodeTable(keys, /*is_export=*/false, options.relation));
+  }
   ASSIGN_OR_RETURN(const IdColumns ids, ChooseIdColumns(keys, {}, options));
   // The order of keys means nothing, so only their names can tell the direction.
-  const bool is_by_order = options.source_column.empty() && FamiliarIdColumns(keys).empty();
-  if (is_by_order || std::max(ids.source, ids.target) >= keys.size()) return UnclearColumns(keys);
+  const bool is_by_order = options.source_column.empty() && !HasFamiliarIds(keys, options.relation);
+  if (is_by_order || std::max(ids.source, ids.target) >= keys.size())
+    return UnclearColumns(keys, options.relation);
   for (const Condition& condition : options.where) splitter.Expect(condition.column);
   if (!options.time_column.empty()) splitter.Expect(options.time_column);
   ASSIGN_OR_RETURN(

@@ -42,7 +42,7 @@ absl::Status InferMatrix(const Lines& lines, const Line& banner, Layout& layout)
 SampleRow HeaderInComment(const Sample& sample, const ReadOptions& options) {
   const std::optional<SampleRow>& comment = sample.last_comment;
   if (!comment || comment->cells.size() != sample.rows[0].cells.size()) return {};
-  const bool names_ids = !FamiliarIdColumns(comment->cells).empty() ||
+  const bool names_ids = HasFamiliarIds(comment->cells, options.relation) ||
                          (!options.source_column.empty() && !IsDigits(options.source_column));
   return names_ids ? *comment : SampleRow();
 }
@@ -56,7 +56,8 @@ absl::Status InferTable(const Sample& sample, const ReadOptions& options, Layout
   }
   if (options.source_column.empty() && options.header != false && !options.force_relation) {
     const SampleRow& top = sample.rows[0];
-    RETURN_IF_ERROR(RefuseNodeTable(top.cells, top.text.starts_with(kNodeExportStart)));
+    RETURN_IF_ERROR(
+        RefuseNodeTable(top.cells, top.text.starts_with(kNodeExportStart), options.relation));
   }
   SampleRows body = sample.rows;
   ASSIGN_OR_RETURN(const std::optional<Header> header, FindHeader(sample, options));

@@ -29,8 +29,8 @@ bool IsVisibilityName(std::string_view name) {
 
 bool IsNull(std::string_view cell) { return cell.size() <= 4 && Matches(cell, kNull); }
 
-absl::Status RefuseNodeTable(const Names& names, bool is_export) {
-  if (names.size() < 2) return absl::OkStatus();
+absl::Status RefuseNodeTable(const Names& names, bool is_export, graph::Relation relation) {
+  if (names.size() < 2 || relation == graph::Relation::kMembership) return absl::OkStatus();
   const bool has_visibility = std::ranges::any_of(names, IsVisibilityName);
   const auto is_label = [](const std::string& name) { return Matches(name, kUsualLabel); };
   // In buyer_id,seller_id,country the label describes the pair.
@@ -39,6 +39,11 @@ absl::Status RefuseNodeTable(const Names& names, bool is_export) {
       is_id(names[0]) && std::ranges::count_if(names, is_id) == 1 &&
       FamiliarIdColumns(names).empty() &&
       (names[0] == kNodeColumn || has_visibility || std::ranges::any_of(names, is_label));
+  if (!has_visibility && MembershipColumns(names) && FamiliarIdColumns(names).empty()) {
+    return absl::InvalidArgumentError(
+        "the file seems to hold memberships or labels, not pairs of nodes. Import it with "
+        "--memberships or --labels, or choose two columns of ids with --columns");
+  }
   if (!is_export && !describes_one_node) return absl::OkStatus();
   return Error(Code::kInvalidArgument,
                "the file seems to hold {0}, not pairs. Import it with --{0}, or choose two columns "

@@ -26,7 +26,8 @@ bool IsVisibilityName(std::string_view name);
 // What a database or a spreadsheet writes for no value: \N, NULL.
 bool IsNull(std::string_view cell);
 
-// Fails if the first row of a supposed list of pairs is rather the header of labels or visibility.
-absl::Status RefuseNodeTable(const Names& names, bool is_export);
+// Fails if the first row of a supposed list of `relation` is rather the header of a table that
+// names one node in each row: labels, visibility or memberships.
+absl::Status RefuseNodeTable(const Names& names, bool is_export, graph::Relation relation);
 
 }  // namespace mutuals::edgelist

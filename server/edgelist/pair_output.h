@@ -35,6 +35,7 @@ class PairOutput {
     const bool is_guess = names.empty() && options.time_column.empty();
     if (times.index() && !is_guess) filter.AllowGaps(*times.index());
     PairOutput output(sink, std::move(filter), std::move(times));
+    output.targets_are_groups_ = options.relation == graph::Relation::kMembership;
     if (options.relation == graph::Relation::kSnooze) {
       constexpr size_t kWithoutHeader = 2;
       output.until_column_ =
@@ -46,7 +47,7 @@ class PairOutput {
     return output;
   }
 
-  void AddBothDirections() { both_directions_ = true; }
+  void AddBothDirections() { both_directions_ = !targets_are_groups_; }
   void CountComment() { ++summary_.comment_lines; }
 
   // Whether to Add the row's pair.
@@ -67,7 +68,7 @@ class PairOutput {
       }
       pair.until = *until;
     }
-    if (pair.source == pair.target) {
+    if (pair.source == pair.target && !targets_are_groups_) {
       ++summary_.self_loops;
       return absl::OkStatus();
     }
@@ -112,6 +113,7 @@ class PairOutput {
   RowFilter filter_;
   TimeColumn times_;
   std::optional<size_t> until_column_;
+  bool targets_are_groups_ = false;
   bool both_directions_ = false;
   ReadSummary summary_;
 };

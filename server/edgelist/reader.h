@@ -56,7 +56,8 @@ struct ReadOptions {
   bool all_rows = false;  // --all-rows: do not stop at a status column that varies.
 };
 
-// Two different ids, each valid UTF-8 of 1 to limits::kIdBytes bytes.
+// Two ids, each valid UTF-8 of 1 to limits::kIdBytes bytes. They differ, unless the target is a
+// group.
 struct Pair {
   std::string_view source;
   std::string_view target;

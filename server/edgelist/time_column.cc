@@ -6,6 +6,8 @@
 #include <cmath>
 #include <vector>
 
+#include "server/base/limits.h"
+
 namespace mutuals::edgelist {
 namespace {
 
@@ -15,7 +17,9 @@ constexpr double kYear2000 = 946'684'800;
 
 double ToSeconds(absl::Time time) { return absl::ToDoubleSeconds(time - absl::UnixEpoch()); }
 
-double LatestAllowed() { return ToSeconds(absl::Now()) + kDay; }
+double LatestAllowed() {
+  return ToSeconds(absl::Now() + absl::FromChrono(std::chrono::seconds(limits::kTimeAhead)));
+}
 
 // A date, or Unix seconds or milliseconds.
 std::optional<double> ParseTime(std::string_view cell) {

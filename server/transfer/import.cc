@@ -131,8 +131,10 @@ ImportResult SendImport(const client::Client& client, PreparedImport& prepared,
                         const std::atomic<bool>& stop, ProgressFn progress) {
   ImportResult total;
   // Where a row sets a value, the last one for a node or pair must win, so the writes go in order.
-  const bool sets_values = !prepared.relation || prepared.relation == graph::Relation::kSnooze;
-  client::CallWindow<ImportResult> calls(sets_values ? 1 : kCallsInFlight);
+  // So do dated edges: a repeat keeps its first time, and the learned scorer heeds their order.
+  const bool is_ordered =
+      !prepared.relation || prepared.relation == graph::Relation::kSnooze || prepared.summary.times;
+  client::CallWindow<ImportResult> calls(is_ordered ? 1 : kCallsInFlight);
   const auto finish_oldest_call = [&] {
     const ImportResult call = calls.AwaitOldest();
     total.status.Update(call.status);

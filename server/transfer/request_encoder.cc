@@ -20,8 +20,12 @@ constexpr size_t kBufferBytes = kMostBytesPerPair * limits::kChangesPerWrite;
 static_assert(kBufferBytes <= limits::kRequestBytes);
 
 static_assert(+v1::Snooze::kSourceFieldNumber == v1::Edge::kSourceFieldNumber &&
-                  +v1::Snooze::kTargetFieldNumber == v1::Edge::kTargetFieldNumber,
-              "a Snooze is written as an Edge with one more field");
+                  +v1::Snooze::kTargetFieldNumber == v1::Edge::kTargetFieldNumber &&
+                  +v1::Snooze::kUntilFieldNumber == v1::Edge::kTimeFieldNumber,
+              "a Snooze is written as a dated Edge");
+static_assert(+v1::Membership::kNodeFieldNumber == v1::Edge::kSourceFieldNumber &&
+                  +v1::Membership::kGroupFieldNumber == v1::Edge::kTargetFieldNumber,
+              "a Membership is written as an Edge");
 
 // Of a field that holds a string or a message.
 constexpr uint32_t Tag(int field) {
@@ -60,10 +64,15 @@ RequestEncoder::RequestEncoder(graph::Relation relation)
 
 void RequestEncoder::Add(const edgelist::Pair& pair) {
   const bool is_snooze = relation_ == graph::Relation::kSnooze;
-  const std::string until = is_snooze ? EncodedTimestamp(pair.until) : std::string();
+  const bool has_time = is_snooze || pair.time;
+  const std::string time =
+      !has_time
+          ? std::string()
+          : EncodedTimestamp(is_snooze ? pair.until
+                                       : absl::FromUnixSeconds(static_cast<int64_t>(*pair.time)));
   const size_t edge_size = FieldSize(v1::Edge::kSourceFieldNumber, pair.source.size()) +
                            FieldSize(v1::Edge::kTargetFieldNumber, pair.target.size()) +
-                           (is_snooze ? FieldSize(v1::Snooze::kUntilFieldNumber, until.size()) : 0);
+                           (has_time ? FieldSize(v1::Edge::kTimeFieldNumber, time.size()) : 0);
   uint8_t* out = end_;
   if (relation_ == graph::Relation::kEdge) {
     out = OpenField(v1::AddEdgesRequest::kEdgesFieldNumber, edge_size, out);
@@ -74,7 +83,7 @@ void RequestEncoder::Add(const edgelist::Pair& pair) {
   }
   out = WriteText(v1::Edge::kSourceFieldNumber, pair.source, out);
   end_ = WriteText(v1::Edge::kTargetFieldNumber, pair.target, out);
-  if (is_snooze) end_ = WriteText(v1::Snooze::kUntilFieldNumber, until, end_);
+  if (has_time) end_ = WriteText(v1::Edge::kTimeFieldNumber, time, end_);
   ++pairs_;
 }
 

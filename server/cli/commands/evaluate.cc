@@ -2,6 +2,7 @@
 #include <functional>
 #include <future>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "server/base/limits.h"
@@ -42,12 +43,15 @@ absl::Status Evaluate(CommandLine& line) {
   constexpr uint32_t kLargest = std::numeric_limits<uint32_t>::max();
   std::string path;
   bool follows = false;
+  std::optional<std::string> groups_path;
   uint32_t runs = 1;
   evaluate::TrialOptions options = {.k = limits::kDefaultSuggestions, .sample = 100'000};
   bool json = false;
   InputFlags input;
   line.Positional("FILE", path, "A list of edges, as `mutuals import` reads; - for standard input");
   line.Switch("--follows", follows, "The edges are follows, not friendships");
+  line.Text("--groups", "FILE", groups_path,
+            "A list of memberships, headed node,group or the like");
   line.Number("--k", options.k, 1, limits::kSuggestions, "How many suggestions a viewer gets");
   line.Number("--runs", runs, 1, kMaxRuns, "Repeat with further seeds, for a mean and a spread");
   line.Number("--seed", options.seed, 0, kLargest, "Picks the edges that are hidden");
@@ -64,7 +68,7 @@ absl::Status Evaluate(CommandLine& line) {
 
   ASSIGN_OR_RETURN(edgelist::ReadOptions reading, input.ToOptions());
   reading.directed = follows;
-  ASSIGN_OR_RETURN(evaluate::EdgeList list, ReadEdgeList(path, reading));
+  ASSIGN_OR_RETURN(evaluate::EdgeList list, ReadEdgeList(path, groups_path, reading));
   if (list.edges.size() < evaluate::kMinEdges) {
     return Error(Code::kInvalidArgument, "{} has {}, and an evaluation needs at least {}",
                  Printable(path), Counted(list.edges.size(), "edge"), evaluate::kMinEdges);

@@ -36,9 +36,10 @@ void PrintSummary(const edgelist::ReadOptions& options, const edgelist::ReadSumm
   }
   Table table = {{"Read as", read.layout},
                  {fmt::format("Added {}", noun), Grouped(added)},
-                 {"Repeats or already present", Grouped(repeats)},
-                 {"Self-loops skipped", Grouped(read.self_loops)},
-                 {"Comment lines skipped", Grouped(read.comment_lines)}};
+                 {"Repeats or already present", Grouped(repeats)}};
+  if (options.relation != graph::Relation::kMembership)
+    table.push_back({"Self-loops skipped", Grouped(read.self_loops)});
+  table.push_back({"Comment lines skipped", Grouped(read.comment_lines)});
   if (!options.where.empty())
     table.push_back({"Rows left out by --where", Grouped(read.filtered_rows)});
   if (read.times) {

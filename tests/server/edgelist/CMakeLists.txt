@@ -1,6 +1,6 @@
 mutuals_test(edgelist_test
-  SOURCES dialect_test.cc refusal_test.cc round_trip_test.cc row_filter_test.cc stream_test.cc
-          time_column_test.cc
+  SOURCES dialect_test.cc membership_test.cc refusal_test.cc round_trip_test.cc row_filter_test.cc
+          stream_test.cc time_column_test.cc
   LIBRARIES mutuals_edgelist z)
 
 # Every build compiles the fuzz target, so that it cannot rot. Only the fuzz preset can link it.
