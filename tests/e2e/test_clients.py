@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
@@ -80,6 +81,8 @@ def test_needs_no_token_for_an_open_server(example, server):
     server.add("bo-cy")
     done = example(server.address, MUTUALS_TOKEN="")
     assert (done.returncode, done.stdout) == (0, "cy knows bo\n"), done.stderr
+    dated = server.GetNode(node="ana").last_active.seconds
+    assert dated == pytest.approx(time.time(), abs=PATIENCE)
 
 
 def test_fails_with_a_wrong_token(example, serve_friends):

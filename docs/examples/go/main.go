@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/credentials/local"
 	_ "google.golang.org/grpc/health" // Without this, healthCheckConfig is ignored.
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "suggest/mutualsv1"
 )
@@ -55,7 +56,7 @@ func run(user, friend string) error {
 	ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+os.Getenv("MUTUALS_TOKEN"))
 
 	added, err := mutuals.AddEdges(ctx, &pb.AddEdgesRequest{
-		Edges: []*pb.Edge{{Source: user, Target: friend}},
+		Edges: []*pb.Edge{{Source: user, Target: friend, Time: timestamppb.Now()}},
 	})
 	if err != nil {
 		return err

@@ -24,7 +24,8 @@ call_with_retries() {
   call "$@"
 }
 
-request=$(jq -n --arg source "$1" --arg target "$2" '{edges: [{$source, $target}]}')
+request=$(jq -n --arg source "$1" --arg target "$2" \
+  '{edges: [{$source, $target, time: (now | todate)}]}')
 added=$(call AddEdges "$request")
 request=$(jq --arg node "$1" '{$node, max_named_mutuals: 3, min_revision: .revision}' <<<"$added")
 call_with_retries SuggestFriends "$request" |

@@ -27,7 +27,8 @@ function call(method, request) {
 }
 
 const [user, friend] = process.argv.slice(2);
-const added = await call("addEdges", { edges: [{ source: user, target: friend }] });
+const time = { seconds: Math.floor(Date.now() / 1000) };
+const added = await call("addEdges", { edges: [{ source: user, target: friend, time }] });
 const page = await call("suggestFriends", {
   node: user,
   maxNamedMutuals: 3,

@@ -22,11 +22,12 @@ def connect() -> grpc.Channel:
 
 def main(user: str, friend: str) -> None:
     token = [("authorization", "Bearer " + os.environ.get("MUTUALS_TOKEN", ""))]
+    edge = pb.Edge(source=user, target=friend)
+    edge.time.GetCurrentTime()
     with connect() as channel:
         mutuals = MutualsServiceStub(channel)
         added = mutuals.AddEdges(
-            pb.AddEdgesRequest(edges=[pb.Edge(source=user, target=friend)]),
-            timeout=DEADLINE_SECONDS, metadata=token)
+            pb.AddEdgesRequest(edges=[edge]), timeout=DEADLINE_SECONDS, metadata=token)
         page = mutuals.SuggestFriends(
             pb.SuggestFriendsRequest(node=user, max_named_mutuals=3, min_revision=added.revision),
             timeout=DEADLINE_SECONDS, metadata=token)
