@@ -22,7 +22,7 @@ struct Command {
 
 constexpr Command kCommands[] = {
     {"serve", Serve, "Run the server"},
-    {"import", Import, "Load edges, other pairs, labels or visibility from a file"},
+    {"import", Import, "Load edges, memberships, other pairs, labels or visibility from a file"},
     {"export", Export, "List every edge or other pair, or every node's labels or visibility"},
     {"suggest", Suggest, "Suggest friends for a node, or for everyone"},
     {"explain", Explain, "Say why a node is, or is not, suggested to another"},
@@ -30,6 +30,10 @@ constexpr Command kCommands[] = {
     {"mutuals", Mutuals, "List the mutuals of a pair"},
     {"add", Add, "Add a friendship or a follow"},
     {"remove", Remove, "Remove a friendship or a follow"},
+    {"touch", Touch, "Record that a node was active"},
+    {"join", Join, "Add a node to a group"},
+    {"leave", Leave, "Take a node out of a group"},
+    {"delete-group", DeleteGroup, "End every membership of a group"},
     {"block", Block, "Keep two nodes out of each other's suggestions and mutuals"},
     {"unblock", Unblock, "Lift a block"},
     {"dismiss", Dismiss, "Stop suggesting one node to another"},
@@ -42,7 +46,7 @@ constexpr Command kCommands[] = {
     {"policy", Policy, "Show or change the rules that hold for every request"},
     {"visibility", Visibility, "Set whether a node is suggested, or used as a mutual"},
     {"delete", Delete, "Erase a node and everything that names it"},
-    {"inspect", Inspect, "Describe a node, or list its neighbours, blocks and other links"},
+    {"inspect", Inspect, "Describe a node, or list its neighbours, groups, blocks and other links"},
     {"stats", Stats, "Describe the graph"},
     {"health", Health, "Exit with 0 if the server is serving, and 1 if not"},
     {"backup", Backup, "Save the whole state of a running server to a file"},
@@ -56,7 +60,7 @@ void PrintUsage(FILE* out) {
   fmt::print(out, "Exact friend suggestions from a live social graph\n\n");
   fmt::print(out, "Usage: mutuals COMMAND [OPTIONS]\n\nCommands:\n");
   for (const Command& command : kCommands) {
-    fmt::print(out, "  {:<12}{}\n", command.name, command.summary);
+    fmt::print(out, "  {:<14}{}\n", command.name, command.summary);
   }
   fmt::print(out,
              "\n`mutuals COMMAND --help` describes one; `mutuals --version` names this build.\n");

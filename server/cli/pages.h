@@ -1,14 +1,13 @@
 // Prints a list of ids that the server hands out in pages.
 #pragma once
 
-#include <google/protobuf/util/time_util.h>
-
 #include <cstdint>
 #include <string>
 
 #include "server/base/limits.h"
 #include "server/cli/command_line.h"
 #include "server/cli/output.h"
+#include "server/cli/times.h"
 #include "server/client/pages.h"
 
 namespace mutuals::cli {
@@ -43,7 +42,7 @@ absl::Status PrintPages(const client::Client& client, Method method, Request req
   for (const std::string& id : (merged.*ids_of)()) table.push_back({Printable(id)});
   if constexpr (requires { merged.until(); }) {
     for (int i = 0; i < std::min<int>(merged.until_size(), table.size()); ++i) {
-      table[i].push_back("until " + google::protobuf::util::TimeUtil::ToString(merged.until(i)));
+      table[i].push_back("until " + FormatMoment(merged.until(i)));
     }
   }
   PrintTable(table);

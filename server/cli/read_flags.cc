@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "server/cli/times.h"
+
 namespace mutuals::cli {
 namespace {
 
@@ -52,6 +54,10 @@ void SuggestFlags::Bind(CommandLine& line, std::string_view seed_flag) {
               "Leave out candidates with fewer mutuals");
   line.Number("--max-named-mutuals", max_named_mutuals, 0, limits::kNamedMutuals,
               "How many mutuals to name in each suggestion");
+  line.Number("--max-named-groups", max_named_groups, 0, limits::kNamedGroups,
+              "How many shared groups to name in each suggestion");
+  line.Text("--active-within", "SPAN", active_within,
+            "Suggest only nodes with a touch or a dated edge this recent: 30d, 12h");
   line.Switch("--fill-with-popular", fill_with_popular,
               "Fill a short page with the most followed nodes");
   line.Repeated("--filter", "KEY=VALUE", filters,
@@ -85,6 +91,11 @@ absl::StatusOr<v1::SuggestFriendsRequest> SuggestFlags::ToRequest() const {
   request.mutable_exclude()->Add(exclude.begin(), exclude.end());
   request.set_min_mutuals(min_mutuals);
   request.set_max_named_mutuals(max_named_mutuals);
+  request.set_max_named_groups(max_named_groups);
+  if (active_within) {
+    ASSIGN_OR_RETURN(*request.mutable_active_within(),
+                     ParseSpan("--active-within", *active_within));
+  }
   request.set_fill_with_popular(fill_with_popular);
   request.set_min_revision(min_revision);
   for (const std::string& filter : filters) RETURN_IF_ERROR(AddFilter(filter, request));

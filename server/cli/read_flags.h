@@ -26,6 +26,8 @@ struct SuggestFlags {
   std::vector<std::string> exclude;
   uint32_t min_mutuals = 0;
   uint32_t max_named_mutuals = 0;
+  uint32_t max_named_groups = 0;
+  std::optional<std::string> active_within;
   bool fill_with_popular = false;
   std::string min_revision;
   std::vector<std::string> filters;

@@ -23,18 +23,32 @@ std::string CountedMutuals(uint32_t count, const v1::SuggestFriendsRequest& requ
                      Printable(request.node()));
 }
 
+// ": ana, bo, …" if `ids` are only some of `count`. Nothing if there are none.
+std::string Named(const google::protobuf::RepeatedPtrField<std::string>& ids, uint32_t count) {
+  std::vector<std::string> names;
+  for (const std::string& id : ids) names.push_back(Printable(id));
+  if (names.empty()) return "";
+  if (names.size() < count) names.emplace_back("…");
+  return fmt::format(": {}", fmt::join(names, ", "));
+}
+
 }  // namespace
 
 std::string WhySuggested(const v1::Suggestion& suggestion, const v1::SuggestFriendsRequest& request,
                          v1::GraphKind kind) {
-  if (suggestion.origin() == v1::ORIGIN_POPULAR) return "popular";
-  if (suggestion.origin() == v1::ORIGIN_GIVEN) return "given";
-  std::string reason = CountedMutuals(suggestion.mutual_count(), request, kind);
-  std::vector<std::string> names;
-  for (const std::string& mutual : suggestion.mutuals()) names.push_back(Printable(mutual));
-  if (names.empty()) return reason;
-  if (names.size() < suggestion.mutual_count()) names.emplace_back("…");
-  return fmt::format("{}: {}", reason, fmt::join(names, ", "));
+  std::vector<std::string> reasons;
+  if (suggestion.origin() == v1::ORIGIN_POPULAR) {
+    reasons.emplace_back("popular");
+  } else if (suggestion.origin() == v1::ORIGIN_GIVEN) {
+    reasons.emplace_back("given");
+  } else if (suggestion.origin() != v1::ORIGIN_GROUP) {
+    reasons.push_back(CountedMutuals(suggestion.mutual_count(), request, kind) +
+                      Named(suggestion.mutuals(), suggestion.mutual_count()));
+  }
+  if (const uint32_t groups = suggestion.shared_group_count(); groups > 0) {
+    reasons.push_back(Counted(groups, "shared group") + Named(suggestion.groups(), groups));
+  }
+  return fmt::to_string(fmt::join(reasons, "; "));
 }
 
 std::string NameOf(v1::Reason reason) {
@@ -65,10 +79,12 @@ std::string_view MeaningOf(v1::Reason reason) {
       return "A label that must match differs, or one of the two lacks it";
     case v1::REASON_FILTER:
       return "It fails a --filter or --same";
+    case v1::REASON_INACTIVE:
+      return "It has no touch or dated edge as recent as --active-within asks";
     case v1::REASON_TOO_FEW_MUTUALS:
       return "It has fewer mutuals than --min-mutuals, which is 2 by default with --seed";
     case v1::REASON_NOT_A_CANDIDATE:
-      return "It has no mutual, or --candidate or --similar-to leaves it out";
+      return "It has no mutual or shared group, or --candidate or --similar-to leaves it out";
     default:
       return "";  // From a newer server.
   }

@@ -9,6 +9,7 @@
 namespace mutuals::cli {
 
 // "12 mutual friends: ana, bo, …", or "followed by 12 accounts that cy follows: ana, bo, …".
+// Any groups come after: "; 1 shared group: cornell".
 std::string WhySuggested(const v1::Suggestion& suggestion, const v1::SuggestFriendsRequest& request,
                          v1::GraphKind kind);
 

@@ -50,4 +50,8 @@ absl::StatusOr<google::protobuf::Timestamp> ParseMoment(std::string_view flag,
   return UsageError("{} must be a time such as 2030-01-31T09:30:00Z, not {:?}", flag, text);
 }
 
+std::string FormatMoment(const google::protobuf::Timestamp& moment) {
+  return TimeUtil::ToString(moment);
+}
+
 }  // namespace mutuals::cli

@@ -21,5 +21,7 @@ std::string FormatSpan(const google::protobuf::Duration& span);
 // RFC 3339, such as 2030-01-31T09:30:00Z.
 absl::StatusOr<google::protobuf::Timestamp> ParseMoment(std::string_view flag,
                                                         const std::string& text);
+// In the same form.
+std::string FormatMoment(const google::protobuf::Timestamp& moment);
 
 }  // namespace mutuals::cli

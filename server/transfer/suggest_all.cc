@@ -31,13 +31,13 @@ struct Answers {
 class BatchSuggester {
  public:
   BatchSuggester(const client::Client& client, const v1::SuggestFriendsRequest& request,
-                 edgelist::Format format, LineSink output, ProgressFn progress)
-      : client_(client), request_(request), format_(format), output_(output), progress_(progress) {}
+                 SuggestionRows rows, LineSink output, ProgressFn progress)
+      : client_(client), request_(request), rows_(rows), output_(output), progress_(progress) {}
 
   // Each record of `nodes` is a ListNodesResponse.
   absl::Status Run(DiskQueue& nodes) {
     viewers_ = nodes.total_items();
-    RETURN_IF_ERROR(output_(SuggestionHeader(format_)));
+    RETURN_IF_ERROR(output_(rows_.Header()));
     while (true) {
       ASSIGN_OR_RETURN(const std::optional<DiskQueue::Record> record, nodes.Next());
       if (!record) break;
@@ -89,7 +89,7 @@ class BatchSuggester {
       return absl::InternalError("the server did not answer every request of a batch");
     }
     for (size_t i = 0; i < viewers.size(); ++i) {
-      AppendSuggestions(format_, viewers[i], reply->responses(i), answers.text);
+      rows_.Append(viewers[i], reply->responses(i), answers.text);
     }
     answers.wire_bytes += batch.ByteSizeLong() + reply->ByteSizeLong();
     return absl::OkStatus();
@@ -97,7 +97,7 @@ class BatchSuggester {
 
   const client::Client& client_;
   const v1::SuggestFriendsRequest& request_;
-  const edgelist::Format format_;
+  const SuggestionRows rows_;
   const LineSink output_;
   const ProgressFn progress_;
   uint64_t viewers_ = 0;
@@ -145,7 +145,9 @@ absl::Status SuggestAll(const client::Client& client, const v1::SuggestFriendsRe
     RETURN_IF_ERROR(client.Read(&client::Stub::ListNodes, {}, queue));
   }
   RETURN_IF_ERROR(nodes.Rewind());
-  return BatchSuggester(client, request, format, output, progress).Run(nodes);
+  ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
+  const SuggestionRows rows{.format = format, .with_groups = stats.group_count() > 0};
+  return BatchSuggester(client, request, rows, output, progress).Run(nodes);
 }
 
 }  // namespace mutuals::transfer

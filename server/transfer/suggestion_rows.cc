@@ -5,17 +5,26 @@
 namespace mutuals::transfer {
 namespace {
 
-void AppendMutuals(const v1::Suggestion& suggestion, std::string& out) {
+using Ids = google::protobuf::RepeatedPtrField<std::string>;
+
+void AppendJsonArray(const Ids& ids, std::string& out) {
   out += '[';
-  for (const std::string& mutual : suggestion.mutuals()) {
+  for (const std::string& id : ids) {
     if (out.back() != '[') out += ',';
-    edgelist::AppendJsonString(mutual, out);
+    edgelist::AppendJsonString(id, out);
   }
   out += ']';
 }
 
+void AppendArrayCell(const Ids& ids, std::string& out) {
+  if (ids.empty()) return;
+  std::string array;
+  AppendJsonArray(ids, array);
+  edgelist::AppendCsvCell(array, out);
+}
+
 void AppendCsvRows(std::string_view viewer, const v1::SuggestFriendsResponse& response,
-                   std::string& out) {
+                   bool with_groups, std::string& out) {
   int rank = 0;
   for (const v1::Suggestion& suggestion : response.suggestions()) {
     edgelist::AppendCsvCell(viewer, out);
@@ -23,17 +32,17 @@ void AppendCsvRows(std::string_view viewer, const v1::SuggestFriendsResponse& re
     edgelist::AppendCsvCell(suggestion.node(), out);
     out += fmt::format(FMT_COMPILE(",{},{},{},"), suggestion.score(), suggestion.mutual_count(),
                        v1::Origin_Name(suggestion.origin()));
-    if (!suggestion.mutuals().empty()) {
-      std::string mutuals;
-      AppendMutuals(suggestion, mutuals);
-      edgelist::AppendCsvCell(mutuals, out);
+    AppendArrayCell(suggestion.mutuals(), out);
+    if (with_groups) {
+      out += fmt::format(FMT_COMPILE(",{},"), suggestion.shared_group_count());
+      AppendArrayCell(suggestion.groups(), out);
     }
     out += '\n';
   }
 }
 
 void AppendJsonLine(std::string_view viewer, const v1::SuggestFriendsResponse& response,
-                    std::string& out) {
+                    bool with_groups, std::string& out) {
   out += R"({"node":)";
   edgelist::AppendJsonString(viewer, out);
   out += R"(,"suggestions":[)";
@@ -44,7 +53,12 @@ void AppendJsonLine(std::string_view viewer, const v1::SuggestFriendsResponse& r
     out += fmt::format(FMT_COMPILE(R"(,"score":{},"mutual_count":{},"origin":"{}","mutuals":)"),
                        suggestion.score(), suggestion.mutual_count(),
                        v1::Origin_Name(suggestion.origin()));
-    AppendMutuals(suggestion, out);
+    AppendJsonArray(suggestion.mutuals(), out);
+    if (with_groups) {
+      out += fmt::format(FMT_COMPILE(R"(,"shared_group_count":{},"groups":)"),
+                         suggestion.shared_group_count());
+      AppendJsonArray(suggestion.groups(), out);
+    }
     out += '}';
   }
   out += R"(],"revision":)";
@@ -54,18 +68,18 @@ void AppendJsonLine(std::string_view viewer, const v1::SuggestFriendsResponse& r
 
 }  // namespace
 
-std::string_view SuggestionHeader(edgelist::Format format) {
-  return format == edgelist::Format::kCsv
-             ? "node,rank,suggestion,score,mutual_count,origin,mutuals\n"
-             : "";
+std::string SuggestionRows::Header() const {
+  if (format != edgelist::Format::kCsv) return "";
+  return fmt::format("node,rank,suggestion,score,mutual_count,origin,mutuals{}\n",
+                     with_groups ? ",shared_group_count,groups" : "");
 }
 
-void AppendSuggestions(edgelist::Format format, std::string_view viewer,
-                       const v1::SuggestFriendsResponse& response, std::string& out) {
+void SuggestionRows::Append(std::string_view viewer, const v1::SuggestFriendsResponse& response,
+                            std::string& out) const {
   if (format == edgelist::Format::kCsv) {
-    AppendCsvRows(viewer, response, out);
+    AppendCsvRows(viewer, response, with_groups, out);
   } else {
-    AppendJsonLine(viewer, response, out);
+    AppendJsonLine(viewer, response, with_groups, out);
   }
 }
 

@@ -9,9 +9,13 @@
 
 namespace mutuals::transfer {
 
-std::string_view SuggestionHeader(edgelist::Format format);
+struct SuggestionRows {
+  std::string Header() const;
+  void Append(std::string_view viewer, const v1::SuggestFriendsResponse& response,
+              std::string& out) const;
 
-void AppendSuggestions(edgelist::Format format, std::string_view viewer,
-                       const v1::SuggestFriendsResponse& response, std::string& out);
+  edgelist::Format format;
+  bool with_groups;  // Whether each suggestion lists its shared groups.
+};
 
 }  // namespace mutuals::transfer

@@ -41,13 +41,33 @@ constexpr Roles kBlock = {"Who blocks", "Who is blocked"};
 constexpr Roles kDismissal = {"The viewer", "Who is not to be suggested to A"};
 constexpr Roles kRequest = {"Who asked", "Who has yet to answer"};
 
+void BindPair(CommandLine& line, v1::Edge& pair, Roles roles) {
+  line.Id("A", *pair.mutable_source(), roles.a);
+  line.Id("B", *pair.mutable_target(), roles.b);
+}
+
 absl::Status WritePair(CommandLine& line, v1::Edge* (v1::Change::*kind)(), Roles roles,
                        std::string_view done) {
   v1::Change change;
-  v1::Edge& pair = *(change.*kind)();
-  line.Id("A", *pair.mutable_source(), roles.a);
-  line.Id("B", *pair.mutable_target(), roles.b);
+  BindPair(line, *(change.*kind)(), roles);
   return WriteChange(line, done, [&] { return change; });
+}
+
+absl::Status WriteMembership(CommandLine& line, v1::Membership* (v1::Change::*kind)(),
+                             std::string_view done) {
+  v1::Change change;
+  v1::Membership& membership = *(change.*kind)();
+  line.Id("NODE", *membership.mutable_node(), "The member");
+  line.Id("GROUP", *membership.mutable_group(), "A school, an employer, a club or the like");
+  return WriteChange(line, done, [&] { return change; });
+}
+
+void BindTime(CommandLine& line, std::optional<std::string>& time) {
+  line.Text("--time", "TIME", time, "When, as in 2024-01-31T09:30:00Z, if not now");
+}
+
+absl::StatusOr<google::protobuf::Timestamp> TimeOrNow(const std::optional<std::string>& time) {
+  return time ? ParseMoment("--time", *time) : ToTimestamp(WallClockNow());
 }
 
 v1::Snooze& BindSnoozedPair(CommandLine& line, v1::Change& change) {
@@ -60,11 +80,54 @@ v1::Snooze& BindSnoozedPair(CommandLine& line, v1::Change& change) {
 }  // namespace
 
 absl::Status Add(CommandLine& line) {
-  return WritePair(line, &v1::Change::mutable_add_edge, kEdge, "Added");
+  v1::Change change;
+  v1::Edge& edge = *change.mutable_add_edge();
+  std::optional<std::string> time;
+  bool undated = false;
+  BindPair(line, edge, kEdge);
+  BindTime(line, time);
+  line.Switch("--undated", undated, "Give the edge no time, as for an old one whose time is lost");
+  line.Footer("An edge that is already present stays as it is, whatever the time.");
+  return WriteChange(line, "Added", [&]() -> absl::StatusOr<v1::Change> {
+    if (undated && time) return UsageError("--time and --undated cannot be combined");
+    if (!undated) {
+      ASSIGN_OR_RETURN(*edge.mutable_time(), TimeOrNow(time));
+    }
+    return change;
+  });
 }
 
 absl::Status Remove(CommandLine& line) {
   return WritePair(line, &v1::Change::mutable_remove_edge, kEdge, "Removed");
+}
+
+absl::Status Touch(CommandLine& line) {
+  v1::Change change;
+  v1::Touch& touch = *change.mutable_touch();
+  std::optional<std::string> time;
+  line.Id("NODE", *touch.mutable_node(), "Who was seen");
+  BindTime(line, time);
+  line.Footer(
+      "A time before the node's last activity changes nothing. `mutuals inspect` shows it.");
+  return WriteChange(line, "Touched", [&]() -> absl::StatusOr<v1::Change> {
+    ASSIGN_OR_RETURN(*touch.mutable_time(), TimeOrNow(time));
+    return change;
+  });
+}
+
+absl::Status Join(CommandLine& line) {
+  line.Footer("A group exists while it has a member, and has nothing to do with a node of its id.");
+  return WriteMembership(line, &v1::Change::mutable_join, "Joined");
+}
+
+absl::Status Leave(CommandLine& line) {
+  return WriteMembership(line, &v1::Change::mutable_leave, "Left");
+}
+
+absl::Status DeleteGroup(CommandLine& line) {
+  v1::Change change;
+  line.Id("GROUP", *change.mutable_delete_group(), "The group whose members all leave");
+  return WriteChange(line, "Deleted", [&] { return change; });
 }
 
 absl::Status Block(CommandLine& line) {
@@ -176,7 +239,8 @@ absl::Status Visibility(CommandLine& line) {
 absl::Status Delete(CommandLine& line) {
   v1::Change change;
   line.Id("NODE", *change.mutable_delete_node(), "The node to erase");
-  line.Footer("Its edges, labels and settings go, and so does every other pair that names it.");
+  line.Footer(
+      "Its edges, groups, activity, labels and settings go, as does every pair that names it.");
   return WriteChange(line, "Deleted", [&] { return change; });
 }
 

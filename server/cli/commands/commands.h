@@ -14,6 +14,10 @@ absl::Status Mutuals(CommandLine& line);
 
 absl::Status Add(CommandLine& line);
 absl::Status Remove(CommandLine& line);
+absl::Status Touch(CommandLine& line);
+absl::Status Join(CommandLine& line);
+absl::Status Leave(CommandLine& line);
+absl::Status DeleteGroup(CommandLine& line);
 absl::Status Block(CommandLine& line);
 absl::Status Unblock(CommandLine& line);
 absl::Status Dismiss(CommandLine& line);

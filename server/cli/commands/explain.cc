@@ -11,7 +11,7 @@ namespace mutuals::cli {
 absl::Status Explain(CommandLine& line) {
   v1::ExplainSuggestionRequest request;
   std::string viewer;
-  SuggestFlags flags{.max_named_mutuals = 3};
+  SuggestFlags flags{.max_named_mutuals = 3, .max_named_groups = 3};
   bool json = false;
   line.Id("VIEWER", viewer, "Whose page it is");
   line.Id("TARGET", *request.mutable_target(), "The node that is, or is not, on it");

@@ -11,6 +11,7 @@
 #include "server/cli/output.h"
 #include "server/cli/pages.h"
 #include "server/cli/read_flags.h"
+#include "server/cli/times.h"
 #include "server/edgelist/column_names.h"
 
 namespace mutuals::cli {
@@ -27,9 +28,12 @@ struct Links {
 std::vector<std::pair<std::string, Links>> NamedLinks() {
   std::vector<std::pair<std::string, Links>> named = {{"friends", {v1::RELATION_EDGE, false}},
                                                       {"following", {v1::RELATION_EDGE, false}},
-                                                      {"followers", {v1::RELATION_EDGE, true}}};
+                                                      {"followers", {v1::RELATION_EDGE, true}},
+                                                      {"groups", {v1::RELATION_MEMBERSHIP, false}},
+                                                      {"members", {v1::RELATION_MEMBERSHIP, true}}};
   for (const RelationInfo& info : kRelationTable) {
-    if (info.relation == graph::Relation::kEdge) continue;
+    if (info.relation == graph::Relation::kEdge || info.relation == graph::Relation::kMembership)
+      continue;
     named.emplace_back(edgelist::ShortName(info.relation), Links{info.api, false});
     named.emplace_back(fmt::format("{}-by", info.target_column), Links{info.api, true});
   }
@@ -54,6 +58,10 @@ absl::Status Describe(const client::Client& client, const v1::GetNodeRequest& re
   } else {
     add_count("friends", node.degree());
   }
+  if (node.group_count() > 0) add_count("groups", node.group_count());
+  if (node.has_first_edge_time())
+    table.push_back({"first dated edge", FormatMoment(node.first_edge_time())});
+  if (node.has_last_active()) table.push_back({"last active", FormatMoment(node.last_active())});
   add_count("blocks", node.block_count());
   add_count("blocked by", node.blocked_by_count());
   add_count("dismissals", node.dismissal_count());
@@ -79,7 +87,7 @@ absl::Status Inspect(CommandLine& line) {
   v1::GetNodeRequest node;
   std::optional<Links> links;
   PageFlags flags;
-  line.Id("NODE", *node.mutable_node(), "The node to describe");
+  line.Id("NODE", *node.mutable_node(), "The node to describe, or the group for --list members");
   const auto named_links = NamedLinks();
   line.Choice("--list", links, {named_links.begin(), named_links.end()},
               "List these ids instead, regardless of privacy settings");

@@ -7,6 +7,7 @@
 #include "server/cli/connection_flags.h"
 #include "server/cli/output.h"
 #include "server/cli/policy_report.h"
+#include "server/cli/times.h"
 
 namespace mutuals::cli {
 
@@ -31,6 +32,12 @@ absl::Status Stats(CommandLine& line) {
         {"dismissal_count", stats.dismissal_count()},
         {"pending_count", stats.pending_count()},
         {"snooze_count", stats.snooze_count()},
+        {"group_count", stats.group_count()},
+        {"membership_count", stats.membership_count()},
+        {"latest_edge_time", stats.has_latest_edge_time()
+                                 ? nlohmann::ordered_json(FormatMoment(stats.latest_edge_time()))
+                                 : nullptr},
+        {"model_outdated", stats.model_outdated()},
         {"label_counts", labels},
         {"policy", nlohmann::ordered_json::parse(ToJson(stats.policy()))},
         {"revision", stats.revision()},
@@ -48,6 +55,17 @@ absl::Status Stats(CommandLine& line) {
       {"pending", fmt::to_string(stats.pending_count())},
       {"snoozes", fmt::to_string(stats.snooze_count())},
   };
+  if (stats.group_count() > 0) {
+    table.push_back({"groups", fmt::to_string(stats.group_count())});
+    table.push_back({"memberships", fmt::to_string(stats.membership_count())});
+  }
+  if (stats.has_latest_edge_time()) {
+    table.push_back({"latest edge", FormatMoment(stats.latest_edge_time())});
+  }
+  if (stats.model_outdated()) {
+    table.push_back({"model", fmt::format("outdated, so {} stands in until you run `mutuals tune`",
+                                          Printable(stats.model()))});
+  }
   for (const auto& [key, count] : labels) {
     table.push_back({"label " + Printable(key), Counted(count, "node")});
   }

@@ -43,7 +43,7 @@ absl::Status ListEveryone(const client::Client& client, const v1::SuggestFriends
 
 absl::Status Suggest(CommandLine& line) {
   std::optional<std::string> node;
-  SuggestFlags flags{.max_named_mutuals = 3};
+  SuggestFlags flags{.max_named_mutuals = 3, .max_named_groups = 3};
   bool json = false;
   bool all = false;
   transfer::ViewerFile viewers;
