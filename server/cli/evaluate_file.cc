@@ -90,7 +90,7 @@ absl::Status AddMemberships(const std::string& path, Numbering& node, evaluate::
         return absl::OkStatus();
       }));
   std::ranges::sort(memberships);
-  memberships.erase(std::ranges::unique(memberships).begin(), memberships.end());
+  memberships.erase(std::unique(memberships.begin(), memberships.end()), memberships.end());
   return absl::OkStatus();
 }
 

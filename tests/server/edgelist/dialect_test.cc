@@ -6,7 +6,6 @@
 namespace mutuals::edgelist {
 namespace {
 
-
 const ReadOptions kNoHeader{.header = false};
 
 void ExpectAll(std::string_view expected, std::initializer_list<std::string_view> files) {
