@@ -1,6 +1,7 @@
 find_package(hwy CONFIG REQUIRED)
 
 mutuals_test(core_test
-  SOURCES cases_test.cc concurrency_test.cc evaluate_test.cc graph_test.cc learned_test.cc model.cc
+  SOURCES ask_core.cc generator.cc model.cc same_graph.cc
+          cases_test.cc concurrency_test.cc evaluate_test.cc graph_test.cc learned_test.cc
           rank_test.cc
   LIBRARIES mutuals_evaluate hwy::hwy Threads::Threads)

@@ -143,5 +143,40 @@ TEST(Cases, FillRepeatsNobody) {
               ElementsAre("star", "fan"));
 }
 
+TEST(Cases, GroupsComeAfterMutualsAndBeforePopularFill) {
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit({Add("x", "m"), Add("m", "near"), Add("star", "fan"), Join("x", "club"),
+                  Join("clubmate", "club"), Join("x", "school"), Join("near", "school"),
+                  Join("alum", "school")});
+  EXPECT_THAT(Offered(checked, {.viewer = "x", .fill_with_popular = true}),
+              ElementsAre("near", "clubmate", "alum", "fan", "star"));
+  EXPECT_THAT(Offered(checked, {.viewer = "x", .min_mutuals = 1}), ElementsAre("near"));
+}
+
+TEST(Cases, AThirdAndASixthTieWithAHalf) {
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit({Join("x", "two"), Join("b", "two"), Join("x", "three"), Join("a", "three"),
+                  Join("c", "three")});
+  for (const char* id : {"x", "a", "c", "d", "e", "f"}) checked.Commit({Join(id, "six")});
+  EXPECT_THAT(Offered(checked, {"x"}), ElementsAre("a", "b", "c", "d", "e", "f"));
+}
+
+TEST(Cases, AGroupHasNothingToDoWithTheNodeOfItsId) {
+  CheckedGraph checked(Kind::kFriends);
+  checked.Commit({Join("x", "a"), Join("a", "a"), Join("b", "a")});
+  checked.Commit({{graph::Change::Action::kDeleteNode, "a"}});
+  EXPECT_THAT(Offered(checked, {"x"}), ElementsAre("b"));
+  checked.Commit({Add("x", "a"), Add("a", "c"), {graph::Change::Action::kDeleteGroup, "a"}});
+  EXPECT_THAT(Offered(checked, {"x"}), ElementsAre("c"));
+}
+
+TEST(Cases, BeingFollowedIsNoActivityAndAnEdgeKeepsItsFirstTime) {
+  CheckedGraph checked(Kind::kFollows);
+  checked.Commit({Add("x", "m"), AddAt("m", "idle", 200), Add("m", "live"), Add("m", "old"),
+                  AddAt("live", "idle", 100), AddAt("old", "idle", 99), AddAt("old", "idle", 200)});
+  EXPECT_THAT(Offered(checked, {.viewer = "x", .active_since = graph::ToTime(100)}),
+              ElementsAre("live"));
+}
+
 }  // namespace
 }  // namespace mutuals::test

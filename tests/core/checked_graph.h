@@ -6,7 +6,11 @@
 #include <memory>
 #include <vector>
 
+#include "core/rank/pair.h"
+#include "tests/core/ask_core.h"
+#include "tests/core/generator.h"
 #include "tests/core/model.h"
+#include "tests/core/same_graph.h"
 
 namespace mutuals::test {
 
@@ -56,6 +60,14 @@ struct CheckedGraph {
 inline graph::Change Add(std::string_view source, std::string_view target,
                          graph::Relation relation = graph::Relation::kEdge) {
   return {.source = source, .target = target, .relation = relation, .until = graph::Time::max()};
+}
+
+inline graph::Change AddAt(std::string_view source, std::string_view target, graph::Second time) {
+  return {.source = source, .target = target, .time = graph::ToTime(time)};
+}
+
+inline graph::Change Join(std::string_view node, std::string_view group) {
+  return Add(node, group, graph::Relation::kMembership);
 }
 
 inline graph::Change Remove(std::string_view source, std::string_view target) {

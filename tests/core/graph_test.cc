@@ -1,4 +1,5 @@
 // The graph against its model: every version, however it was reached and however long it is held.
+#include <cmath>
 #include <deque>
 
 #include "core/graph/loader.h"
@@ -156,9 +157,13 @@ TEST(Graph, PopularityOutlastsTheLossOfItsWholeTop) {
 
 std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
   graph::Loader loader(view.kind(), view.node_limit());
+  const graph::Timeline& timeline = view.timeline();
+  loader.SetClock(timeline.clock(), timeline.journal().floor());
   for (Node node = 0; node < view.node_limit(); ++node) {
+    EXPECT_TRUE(!view.IsGroup(node) || loader.AddGroup(node, view.Id(node)));
     if (!view.InUse(node)) continue;
     EXPECT_TRUE(loader.AddNode(node, view.Id(node), graph::VisibilityOf(view.In(node))));
+    EXPECT_TRUE(loader.SetActivity(node, timeline[node]));
     for (const graph::Label label : view.labels().Of(node))
       EXPECT_TRUE(loader.SetLabel(node, label));
     view.Links(node, Relation::kSnooze, Direction::kOutgoing).ForEach([&](Node other) {
@@ -176,6 +181,7 @@ std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
       }
     }
   }
+  for (const auto& entry : timeline.journal().Entries()) EXPECT_TRUE(loader.AddToJournal(entry));
   loader.SetPolicy(view.policy());
   return std::move(loader).Finish();
 }
@@ -195,6 +201,7 @@ TEST_P(GraphTest, LoadedGraphIsTheSameAndTakesWrites) {
   EXPECT_EQ(loaded->Apply(changes), checked.model.Apply(changes));
   ExpectSameGraph(*loaded->Publish(), checked.model);
   ExpectSameGraph(*first, first_model);
+  EXPECT_TRUE(first->DatedEdges() == checked.view->DatedEdges());
 }
 
 TEST(Loader, RefusesWhatCannotBeAGraph) {
@@ -217,6 +224,26 @@ TEST(Loader, RefusesWhatCannotBeAGraph) {
   graph::Loader unlisted_snooze = with_three_nodes();
   EXPECT_TRUE(unlisted_snooze.SetSnoozeTime({0, 1}, graph::Time::max()));
   EXPECT_EQ(std::move(unlisted_snooze).Finish(), nullptr);
+}
+
+TEST(Loader, KeepsGroupsApartFromNodesAndTimesBehindTheClock) {
+  graph::Loader loader(Kind::kFriends, 4);
+  ASSERT_TRUE(loader.AddNode(0, "a", {}) && loader.AddNode(1, "b", {}) && loader.AddGroup(2, "a"));
+  EXPECT_FALSE(loader.AddGroup(3, "a"));
+  const std::vector<Node> node = {1};
+  const std::vector<Node> group = {2};
+  EXPECT_FALSE(loader.SetList(Relation::kEdge, Direction::kOutgoing, 0, group));
+  EXPECT_FALSE(loader.SetList(Relation::kMembership, Direction::kOutgoing, 0, node));
+  EXPECT_FALSE(loader.SetList(Relation::kMembership, Direction::kIncoming, 0, node));
+  EXPECT_FALSE(loader.SetLabel(2, {"age", "minor"}));
+
+  loader.SetClock(100, graph::kNever);
+  EXPECT_TRUE(loader.SetActivity(0, {.edges = {50, 100}}));
+  EXPECT_FALSE(loader.SetActivity(2, {.edges = {50, 100}}));
+  EXPECT_FALSE(loader.SetActivity(1, {.edges = {50, 101}}));
+  EXPECT_FALSE(loader.SetActivity(1, {.edges = {60, 50}}));
+  EXPECT_FALSE(loader.SetActivity(1, {.edges = {50, 100, {NAN}}}));
+  EXPECT_FALSE(loader.AddToJournal({0, 2, 100}));
 }
 
 }  // namespace

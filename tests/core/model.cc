@@ -1,13 +1,9 @@
 #include "tests/core/model.h"
 
-#include <gtest/gtest.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <tuple>
-
-#include "core/rank/id_resolver.h"
 
 namespace mutuals::test {
 
@@ -28,6 +24,8 @@ bool Model::ApplyOne(const Change& change) {
   const std::string source(change.source);
   const std::string target(change.target);
   if (change.action == Change::Action::kLink) {
+    if (change.relation == Relation::kEdge)
+      return AddEdge(source, target, graph::ToSecond(change.time));
     return change.relation == Relation::kSnooze ? Snooze(source, target, change.until)
                                                 : SetLink(change.relation, source, target, true);
   }
@@ -42,24 +40,52 @@ bool Model::ApplyOne(const Change& change) {
     return true;
   }
   if (change.action == Change::Action::kSetLabels) return SetLabels(source, change.labels);
+  if (change.action == Change::Action::kTouch) return Touch(source, graph::ToSecond(change.time));
+  if (change.action == Change::Action::kDeleteNode) return DeleteNode(source);
+  if (change.action == Change::Action::kDeleteGroup) return DeleteGroup(source);
   const graph::Visibility before = VisibilityOf(source);
+  const graph::Visibility after = {change.suggestible.value_or(before.suggestible),
+                                   change.usable_as_mutual.value_or(before.usable_as_mutual)};
   visibility_.erase(source);
-  if (change.action == Change::Action::kSetVisibility) {
-    const graph::Visibility after = {change.suggestible.value_or(before.suggestible),
-                                     change.usable_as_mutual.value_or(before.usable_as_mutual)};
-    if (after != graph::Visibility()) visibility_[source] = after;
-    return after != before;
-  }
-  bool changed = labels_.erase(source) > 0 || before != graph::Visibility();
+  if (after != graph::Visibility()) visibility_[source] = after;
+  return after != before;
+}
+
+bool Model::AddEdge(const std::string& from, const std::string& to, graph::Second time) {
+  if (!SetLink(Relation::kEdge, from, to, true)) return false;
+  if (time == graph::kNever) return true;
+  dates_[from].edges.push_back(time);
+  dates_[to].edges.push_back(time);
+  Touch(from, time);
+  if (kind_ == graph::Kind::kFriends) Touch(to, time);
+  clock_ = std::max(clock_, time);
+  return true;
+}
+
+bool Model::Touch(const std::string& id, graph::Second time) {
+  if (time <= DatesOf(id).last_active) return false;
+  dates_[id].last_active = time;
+  return true;
+}
+
+bool Model::DeleteNode(const std::string& id) {
+  bool changed = labels_.erase(id) + visibility_.erase(id) + dates_.erase(id) > 0;
   for (const Relation relation : graph::kRelations) {
-    for (const std::string& to : Ids(Links(source, relation, Direction::kOutgoing))) {
-      changed |= SetLink(relation, source, to, false);
+    for (const std::string& to : Ids(Links(id, relation, Direction::kOutgoing))) {
+      changed |= SetLink(relation, id, to, false);
     }
-    for (const std::string& from : Ids(Links(source, relation, Direction::kIncoming))) {
-      changed |= SetLink(relation, from, source, false);
+    if (relation == Relation::kMembership) continue;
+    for (const std::string& from : Ids(Links(id, relation, Direction::kIncoming))) {
+      changed |= SetLink(relation, from, id, false);
     }
   }
   return changed;
+}
+
+bool Model::DeleteGroup(const std::string& group) {
+  const Ids members = MembersOf(group);
+  for (const std::string& member : members) SetLink(Relation::kMembership, member, group, false);
+  return !members.empty();
 }
 
 bool Model::SetLink(Relation relation, const std::string& from, const std::string& to,
@@ -129,6 +155,19 @@ const Ids& Model::In(const std::string& id) const {
   return Links(id, Relation::kEdge, Direction::kIncoming);
 }
 
+const Ids& Model::GroupsOf(const std::string& id) const {
+  return Links(id, Relation::kMembership, Direction::kOutgoing);
+}
+const Ids& Model::MembersOf(const std::string& group) const {
+  return Links(group, Relation::kMembership, Direction::kIncoming);
+}
+
+const Dates& Model::DatesOf(const std::string& id) const {
+  static const Dates kNone;
+  const auto found = dates_.find(id);
+  return found == dates_.end() ? kNone : found->second;
+}
+
 uint32_t Model::Degree(const std::string& id) const {
   const Ids& out = Out(id);
   if (kind_ == graph::Kind::kFriends) return out.size();
@@ -144,16 +183,25 @@ Ids Model::Named() const {
   Ids named;
   for (const auto& [id, visibility] : visibility_) named.insert(id);
   for (const auto& [id, labels] : labels_) named.insert(id);
-  for (const auto& relation : links_) {
-    for (const Lists& lists : relation) {
-      for (const auto& [id, members] : lists) named.insert(id);
-    }
+  for (const auto& [id, dates] : dates_) named.insert(id);
+  for (const Relation relation : graph::kRelations) {
+    const auto& [outgoing, incoming] = links_[static_cast<int>(relation)];
+    for (const auto& [id, targets] : outgoing) named.insert(id);
+    if (relation == Relation::kMembership) continue;
+    for (const auto& [id, sources] : incoming) named.insert(id);
   }
   return named;
 }
 
+Ids Model::Groups() const {
+  Ids groups;
+  for (const auto& [id, members] : links_[static_cast<int>(Relation::kMembership)][1])
+    groups.insert(id);
+  return groups;
+}
+
 graph::Counts Model::Count() const {
-  graph::Counts counts;
+  graph::Counts counts = {.groups = Groups().size()};
   for (const std::string& id : Named()) {
     counts.nodes += Degree(id) > 0;
     for (const Relation relation : graph::kRelations) {
@@ -183,6 +231,14 @@ std::vector<std::string> Model::Mutuals(const std::string& viewer, const std::st
   mutuals.reserve(ordered.size());
   for (const auto& [degree, id] : ordered) mutuals.push_back(id);
   return mutuals;
+}
+
+std::vector<std::string> Model::SharedGroups(const std::string& viewer,
+                                             const std::string& other) const {
+  std::vector<std::string> groups;
+  std::ranges::set_intersection(GroupsOf(viewer), GroupsOf(other), std::back_inserter(groups));
+  std::ranges::stable_sort(groups, {}, [&](const auto& group) { return MembersOf(group).size(); });
+  return groups;
 }
 
 double Model::Score(Scorer scorer, double following, const std::string& other,
@@ -237,6 +293,7 @@ rank::Reasons Model::RulesAgainst(const Request& request, const std::string& id)
     return Links(from, relation, Direction::kOutgoing).contains(to);
   };
   const auto passes = [&](const rank::Filter& filter) { return Passes(filter, viewer, id); };
+  const graph::Second last_active = DatesOf(id).last_active;
   const std::pair<rank::Reason, bool> rules[] = {
       {rank::kSelf, id == viewer},
       {rank::kConnected, Out(viewer).contains(id)},
@@ -249,6 +306,9 @@ rank::Reasons Model::RulesAgainst(const Request& request, const std::string& id)
       {rank::kExcluded, request.exclude.contains(id)},
       {rank::kPolicy, !PassesPolicy(viewer, id)},
       {rank::kFilter, !std::ranges::all_of(request.filters, passes)},
+      {rank::kInactive,
+       request.active_since &&
+           (last_active == graph::kNever || last_active < graph::ToSecond(*request.active_since))},
       {rank::kNotACandidate, request.candidates && !request.candidates->contains(id)},
       {rank::kNotACandidate,
        !profile.empty() && (id == profile || Blocked(profile, id) ||
@@ -260,6 +320,16 @@ rank::Reasons Model::RulesAgainst(const Request& request, const std::string& id)
 
 const Ids& Model::SourcesOf(const Request& request) const {
   return request.similar_to.empty() ? Out(request.viewer) : In(request.similar_to);
+}
+
+std::map<std::string, long double> Model::GroupMates(const Request& request) const {
+  std::map<std::string, long double> sums;
+  if (request.min_mutuals > 0 || !request.similar_to.empty()) return sums;
+  for (const std::string& group : GroupsOf(request.viewer)) {
+    const Ids& members = MembersOf(group);
+    for (const std::string& id : members) sums[id] += 1.0L / members.size();
+  }
+  return sums;
 }
 
 template <typename Ask>
@@ -287,14 +357,23 @@ std::vector<Answer> Model::Rank(const Request& request) const {
   }
   std::erase_if(mutual_degrees,
                 [&](const auto& each) { return each.second.size() < request.min_mutuals; });
-  std::vector<std::tuple<double, int64_t, std::string, uint32_t>> ordered;
+  // Negated: the score, the sum over shared groups, and the followers.
+  std::vector<std::tuple<double, int64_t, int64_t, std::string, uint32_t>> ordered;
   ordered.reserve(mutual_degrees.size());
   for (const auto& [id, degrees] : mutual_degrees) {
-    ordered.emplace_back(-Score(request.scorer, SourcesOf(request).size(), id, degrees),
+    ordered.emplace_back(-Score(request.scorer, SourcesOf(request).size(), id, degrees), 0,
                          -std::ssize(In(id)), id, degrees.size());
   }
+  const std::map<std::string, long double> mates = GroupMates(request);
+  for (const auto& [id, sum] : mates) {
+    if (mutual_degrees.contains(id)) continue;
+    // Far coarser than a long double, so equal fractions tie, and far finer than unequal ones
+    // differ.
+    ordered.emplace_back(-0.0, -std::llround(sum * 0x1p42L), -std::ssize(In(id)), id, 0);
+  }
   const auto add_filler = [&](const std::string& id) {
-    if (!mutual_degrees.contains(id)) ordered.emplace_back(-0.0, -std::ssize(In(id)), id, 0);
+    if (mutual_degrees.contains(id) || mates.contains(id)) return;
+    ordered.emplace_back(-0.0, 0, -std::ssize(In(id)), id, 0);
   };
   if (request.fill_with_popular) std::ranges::for_each(Popular(), add_filler);
   if (request.candidates && request.min_mutuals == 0) {
@@ -303,7 +382,7 @@ std::vector<Answer> Model::Rank(const Request& request) const {
   std::ranges::sort(ordered);
 
   std::vector<Answer> page;
-  for (const auto& [score, followers, id, count] : ordered) {
+  for (const auto& [score, sum, followers, id, count] : ordered) {
     if (page.size() == request.limit) break;
     if (RulesAgainst(request, id) == 0) page.push_back({id, -score, count});
   }
@@ -320,236 +399,12 @@ rank::Reasons Model::ReasonsAgainst(const Request& request, const std::string& t
              !Blocked(asked.viewer, target);
     });
     if (mutuals < asked.min_mutuals) reasons |= rank::kTooFewMutuals;
-    if (mutuals == 0 && (!asked.candidates || asked.min_mutuals > 0)) {
+    const bool given = asked.candidates && asked.min_mutuals == 0;
+    if (mutuals == 0 && !given && !GroupMates(asked).contains(target)) {
       reasons |= rank::kNotACandidate;
     }
     return reasons;
   });
-}
-
-namespace {
-
-// Calls `ask(query, target, scratch)`.
-template <typename Ask>
-auto WithQuery(const graph::View& view, const Request& request, const std::string& target,
-               Ask ask) {
-  // Shared by every test on this thread, so that one query that leaves it dirty spoils the next.
-  thread_local rank::Scratch scratch;
-  rank::IdResolver resolver(view);
-  const auto resolve = [&](const Ids& ids) {
-    return resolver.ResolveAll(std::vector<std::string_view>(ids.begin(), ids.end()));
-  };
-  const std::vector<graph::Node> exclude = resolve(request.exclude);
-  const std::vector<graph::Node> seeds = resolve(request.seeds);
-  const auto candidates = request.candidates ? resolve(*request.candidates) : resolve({});
-  rank::Query query = {.viewer = resolver.Resolve(request.viewer),
-                       .scorer = request.scorer,
-                       .limit = request.limit,
-                       .min_mutuals = request.min_mutuals,
-                       .exclude = exclude,
-                       .fill_with_popular = request.fill_with_popular,
-                       .filters = request.filters,
-                       .seeds = seeds,
-                       .rotation = request.rotation,
-                       .now = request.now};
-  if (request.candidates) query.candidates = candidates;
-  if (!request.similar_to.empty()) query.similar_to = resolver.Resolve(request.similar_to);
-  const graph::Node target_node = resolver.Resolve(target);
-  query.absent_ids = resolver.absent_ids();
-  return ask(query, target_node, scratch);
-}
-
-void ExpectSameLabelsAndSnoozes(const graph::View& view, graph::Node node, const Model& model) {
-  const std::string id(view.Id(node));
-  std::map<std::string, std::string> labels;
-  for (const auto& [key, value] : view.labels().Of(node)) labels.emplace(key, value);
-  ASSERT_EQ(labels, model.LabelsOf(id)) << id;
-  for (const std::string& key : view.policy().must_match) {
-    if (!labels.contains(key)) continue;
-    const graph::LabelColumn& column = *view.labels().Find(key);
-    ASSERT_TRUE(column.NodesWith(column.Find(labels[key])).Contains(node)) << id;
-  }
-  view.Links(node, Relation::kSnooze, Direction::kOutgoing).ForEach([&](graph::Node other) {
-    EXPECT_EQ(view.snooze_times().Until({node, other}),
-              model.SnoozedUntil(id, std::string(view.Id(other))));
-  });
-}
-
-}  // namespace
-
-std::vector<Answer> Suggest(const graph::View& view, const Request& request, rank::Plan plan,
-                            const rank::Model* model, rank::Meter meter) {
-  const auto ask = [&](rank::Query query, graph::Node /*target*/, rank::Scratch& scratch) {
-    query.plan = plan;
-    query.model = model;
-    if (model != nullptr) query.scorer = Scorer::kLearned;
-    std::vector<Answer> page;
-    for (const rank::Suggestion& each : rank::Suggest(view, query, scratch, meter)) {
-      page.push_back({std::string(IdOf(view, query, each.node)), each.score, each.mutual_count});
-    }
-    return page;
-  };
-  return WithQuery(view, request, request.viewer, ask);
-}
-
-rank::Explanation Explain(const graph::View& view, const Request& request,
-                          const std::string& target) {
-  return WithQuery(view, request, target,
-                   [&](const rank::Query& query, graph::Node node, rank::Scratch& scratch) {
-                     rank::Meter meter;
-                     return rank::Explain(view, query, node, scratch, meter);
-                   });
-}
-
-void ExpectSameGraph(const graph::View& view, const Model& model) {
-  const graph::Counts counts = model.Count();
-  ASSERT_EQ(view.counts().nodes, counts.nodes);
-  ASSERT_EQ(view.counts().links, counts.links);
-  Ids in_use;
-  for (graph::Node node = 0; node < view.node_limit(); ++node) {
-    if (!view.InUse(node)) continue;
-    const std::string id(view.Id(node));
-    in_use.insert(id);
-    ASSERT_EQ(view.Find(id), node);
-    ASSERT_EQ(view.Degree(node), model.Degree(id)) << id;
-    ASSERT_TRUE(graph::VisibilityOf(view.In(node)) == model.VisibilityOf(id)) << id;
-    ASSERT_NO_FATAL_FAILURE(ExpectSameLabelsAndSnoozes(view, node, model));
-    for (const Relation relation : graph::kRelations) {
-      for (const Direction direction : {Direction::kOutgoing, Direction::kIncoming}) {
-        const graph::NodeSet set = view.Links(node, relation, direction);
-        Ids members;
-        set.ForEach([&](graph::Node member) {
-          if (set.Contains(member)) members.emplace(view.Id(member));
-        });
-        ASSERT_EQ(members, model.Links(id, relation, direction)) << id;
-        ASSERT_EQ(set.size(), members.size()) << id;
-      }
-    }
-  }
-  ASSERT_EQ(in_use, model.Named());
-  ASSERT_TRUE(view.policy() == model.policy());
-  for (const auto& column : view.labels().columns()) {
-    const auto has_key = [&](const auto& id) { return model.LabelsOf(id).contains(column->key()); };
-    ASSERT_GT(column->size(), 0U);
-    ASSERT_EQ(column->size(), std::ranges::count_if(in_use, has_key));
-  }
-
-  std::vector<std::string> popular;
-  view.popularity().Walk([&](graph::Node node, const graph::NodeSet& /*followers*/) {
-    popular.emplace_back(view.Id(node));
-    return true;
-  });
-  std::vector<std::string> expected = model.Popular();
-  if (!view.popularity().complete())
-    expected.resize(std::max(popular.size(), graph::Popularity::kMinKept));
-  ASSERT_EQ(popular, expected);
-}
-
-Generator::Generator(uint64_t seed, size_t id_count) : random_(seed) {
-  // Short and long, with shared prefixes and bytes above 127, as each takes its own path.
-  constexpr const char* kPrefixes[] = {"", "é", "a-long-shared-prefix-"};
-  for (size_t i = 0; i < id_count; ++i) ids_.push_back(kPrefixes[i % 3] + std::to_string(i));
-}
-
-const std::string& Generator::SkewedId() {
-  return ids_[std::pow(std::uniform_real_distribution<>()(random_), 5) * ids_.size()];
-}
-
-Change Generator::Link(Relation relation) {
-  Change change = {Change::Action::kLink, SkewedId(), Below(2) == 0 ? AnyId() : SkewedId(),
-                   relation};
-  if (Below(2) == 0) std::swap(change.source, change.target);
-  return change.source == change.target ? Link(relation) : change;
-}
-
-Change Generator::AnyChange(const Model& model, int percent_removals) {
-  const size_t roll = Below(200);
-  if (roll == 0) return {Change::Action::kDeleteNode, Below(50) == 0 ? SkewedId() : AnyId()};
-  if (roll < 6) {
-    constexpr std::optional<bool> kSettings[] = {std::nullopt, false, true, true};
-    return {.action = Change::Action::kSetVisibility,
-            .source = Below(4) == 0 ? SkewedId() : AnyId(),
-            .suggestible = kSettings[Below(4)],
-            .usable_as_mutual = kSettings[Below(4)]};
-  }
-  if (roll >= 160) {
-    std::vector<graph::Label>& labels = labels_.emplace_back();
-    for (int tries = 0; tries < 4; ++tries) {
-      graph::Label label = AnyLabel();
-      if (static_cast<int>(Below(100)) < percent_removals) label.value = "";
-      if (std::ranges::count(labels, label.key, &graph::Label::key) == 0) labels.push_back(label);
-    }
-    return {.action = Change::Action::kSetLabels, .source = AnyId(), .labels = labels};
-  }
-  Change change = Link(roll < 12   ? Relation::kBlock
-                       : roll < 18 ? Relation::kDismissal
-                       : roll < 22 ? Relation::kPending
-                       : roll < 28 ? Relation::kSnooze
-                                   : Relation::kEdge);
-  change.until = AnyTime();
-  if (static_cast<int>(Below(100)) >= percent_removals) return change;
-  change.action = Change::Action::kUnlink;
-  const Ids& targets =
-      model.Links(std::string(change.source), change.relation, Direction::kOutgoing);
-  if (const auto found = targets.lower_bound(AnyId()); found != targets.end()) {
-    change.target = ids_[std::stoul(found->substr(found->find_first_of("0123456789")))];
-  }
-  return change;
-}
-
-// The keys have two values, ten, and enough to need wider numbers.
-graph::Label Generator::AnyLabel() {
-  const size_t key = Below(3);
-  if (key == 0) return {"age", Below(3) == 0 ? "minor" : "adult"};
-  if (key == 1) return {"team", ids_[Below(std::min<size_t>(ids_.size(), 10))]};
-  return {"school", SkewedId()};
-}
-
-graph::Policy Generator::AnyPolicy() {
-  graph::Policy policy = {.removal_cooldown = graph::Duration(Below(2) * Below(50))};
-  for (size_t keys = Below(2) * Below(3); keys > 0; --keys) {
-    policy.must_match.emplace_back(AnyLabel().key);
-  }
-  return policy;
-}
-
-Request Generator::AnyRequest() {
-  Request request = PlainRequest();
-  request.now = AnyTime();
-  if (Below(2) == 0) return request;
-  for (size_t count = Below(3); count > 0; --count) {
-    rank::Filter& filter = request.filters.emplace_back();
-    filter.key = Below(30) == 0 ? "unused" : AnyLabel().key;
-    filter.condition = static_cast<rank::Filter::Condition>(Below(3));
-    for (size_t tries = 1 + Below(8); tries > 0; --tries) filter.values.push_back(AnyLabel().value);
-  }
-  const auto some_id = [&] {
-    return Below(10) == 0  ? "absent" + std::to_string(Below(3))
-           : Below(2) == 0 ? AnyId()
-                           : SkewedId();
-  };
-  if (Below(10) == 0) request.viewer = some_id();
-  if (Below(4) == 0) {
-    for (size_t count = 1 + Below(12); count > 0; --count) request.seeds.insert(some_id());
-  } else if (Below(3) == 0) {
-    request.similar_to = some_id();
-  }
-  if (!request.fill_with_popular && Below(3) == 0) {
-    request.candidates.emplace();
-    for (size_t count = Below(200); count > 0; --count) request.candidates->insert(some_id());
-    request.exclude.insert(some_id());
-  }
-  return request;
-}
-
-Request Generator::PlainRequest() {
-  constexpr uint32_t kLimits[] = {1, 3, 10, 10, 100, 1000};
-  Request request = {Below(4) == 0 ? SkewedId() : AnyId(), rank::kFormulas[Below(5)],
-                     kLimits[Below(6)]};
-  request.fill_with_popular = Below(5) == 0;
-  if (Below(4) == 0) request.min_mutuals = Below(5);
-  for (size_t count = Below(2) * Below(30); count > 0; --count) request.exclude.insert(SkewedId());
-  return request;
 }
 
 }  // namespace mutuals::test

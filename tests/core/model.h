@@ -2,18 +2,17 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <map>
-#include <random>
+#include <optional>
+#include <ostream>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "core/graph/graph.h"
-#include "core/rank/explain.h"
-#include "core/rank/pair.h"
-#include "core/rank/suggest.h"
+#include "core/rank/eligibility.h"
+#include "core/rank/query.h"
 
 namespace mutuals::test {
 
@@ -32,6 +31,7 @@ struct Request {
   std::optional<Ids> candidates;
   std::string rotation;
   graph::Time now;
+  std::optional<graph::Time> active_since;
 };
 
 struct Answer {
@@ -42,6 +42,12 @@ struct Answer {
   bool operator==(const Answer&) const = default;
 };
 std::ostream& operator<<(std::ostream& out, const Answer& answer);
+
+struct Dates {
+  // Of each dated edge that the node has gained, at either end.
+  std::vector<graph::Second> edges;
+  graph::Second last_active = graph::kNever;
+};
 
 class Model {
  public:
@@ -62,14 +68,21 @@ class Model {
                    graph::Direction direction) const;
   const Ids& Out(const std::string& id) const;
   const Ids& In(const std::string& id) const;
+  const Ids& GroupsOf(const std::string& id) const;
+  const Ids& MembersOf(const std::string& group) const;
+  const Dates& DatesOf(const std::string& id) const;
+  graph::Second clock() const { return clock_; }
   uint32_t Degree(const std::string& id) const;
   graph::Visibility VisibilityOf(const std::string& id) const;
-  // Every id that anything names.
+  // Every node that anything names.
   Ids Named() const;
+  Ids Groups() const;
   graph::Counts Count() const;
 
   // Most telling first.
   std::vector<std::string> Mutuals(const std::string& viewer, const std::string& other) const;
+  // Smallest first.
+  std::vector<std::string> SharedGroups(const std::string& viewer, const std::string& other) const;
   double Score(rank::Scorer scorer, double following, const std::string& other,
                const std::vector<uint32_t>& mutual_degrees) const;
   std::vector<std::string> Popular() const;
@@ -81,6 +94,10 @@ class Model {
   using Lists = std::map<std::string, Ids>;
 
   bool ApplyOne(const graph::Change& change);
+  bool AddEdge(const std::string& from, const std::string& to, graph::Second time);
+  bool Touch(const std::string& id, graph::Second time);
+  bool DeleteNode(const std::string& id);
+  bool DeleteGroup(const std::string& group);
   bool SetLink(graph::Relation relation, const std::string& from, const std::string& to,
                bool present);
   bool Snooze(const std::string& from, const std::string& to, graph::Time until);
@@ -88,8 +105,10 @@ class Model {
   // Calls `ask(model, request)` with the seeds turned into edges.
   template <typename Ask>
   auto WithSeedsAsEdges(Request request, Ask ask) const;
-  // The next three take a request with no seeds.
+  // The next four take a request with no seeds.
   const Ids& SourcesOf(const Request& request) const;
+  // Whom the request's groups offer, each with the sum of 1 / size over the shared ones.
+  std::map<std::string, long double> GroupMates(const Request& request) const;
   rank::Reasons RulesAgainst(const Request& request, const std::string& id) const;
   std::vector<Answer> Rank(const Request& request) const;
   bool Passes(const rank::Filter& filter, const std::string& viewer, const std::string& id) const;
@@ -98,52 +117,18 @@ class Model {
   bool IsMutualFor(const std::string& viewer, const std::string& via) const;
 
   graph::Kind kind_;
-  // By relation, then direction. No list is empty.
+  // By relation, then direction. No list is empty. The owner of incoming memberships is a group.
   std::array<std::array<Lists, 2>, std::size(graph::kRelations)> links_;
   // Only those that are not the default.
   std::map<std::string, graph::Visibility> visibility_;
   // None is empty.
   std::map<std::string, std::map<std::string, std::string>> labels_;
   std::map<std::pair<std::string, std::string>, graph::Time> snoozed_until_;
+  // Only those that have any.
+  std::map<std::string, Dates> dates_;
+  graph::Second clock_ = graph::kNever;
   graph::Policy policy_;
   graph::Time time_;
-};
-
-// These ask the real thing the same questions. With a `model`, they use the learned scorer.
-std::vector<Answer> Suggest(const graph::View& view, const Request& request, rank::Plan plan = {},
-                            const rank::Model* model = nullptr, rank::Meter meter = {});
-rank::Explanation Explain(const graph::View& view, const Request& request,
-                          const std::string& target);
-
-// Fails the test unless `view` holds exactly what `model` does.
-void ExpectSameGraph(const graph::View& view, const Model& model);
-
-// Draws changes and requests over a fixed set of ids, in which low numbers are hubs.
-class Generator {
- public:
-  Generator(uint64_t seed, size_t id_count);
-
-  size_t Below(size_t bound) { return random_() % bound; }
-  const std::string& AnyId() { return ids_[Below(ids_.size())]; }
-  const std::string& SkewedId();
-
-  graph::Change Link(graph::Relation relation = graph::Relation::kEdge);
-  // Of any kind. Removals mostly hit links that `model` has.
-  graph::Change AnyChange(const Model& model, int percent_removals);
-  // With none of the fields that the next one adds.
-  Request PlainRequest();
-  Request AnyRequest();
-  graph::Policy AnyPolicy();
-  // Among the times that snoozes are drawn from.
-  graph::Time AnyTime() { return graph::Time(graph::Duration(Below(100))); }
-
- private:
-  graph::Label AnyLabel();
-
-  std::mt19937_64 random_;
-  std::vector<std::string> ids_;
-  // What changes have pointed to.
-  std::deque<std::vector<graph::Label>> labels_;
 };
 
 }  // namespace mutuals::test

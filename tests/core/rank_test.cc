@@ -73,6 +73,23 @@ TEST_P(RankTest, SmallGraphsFullOfTies) {
   }
 }
 
+// With so few edges, most pages come from groups.
+TEST_P(RankTest, GraphsOfMostlyGroups) {
+  for (const size_t id_count : {10, 30, 100, 500, 6000}) {
+    SCOPED_TRACE(id_count);
+    CheckedGraph checked(GetParam());
+    Generator generator(id_count, id_count);
+    for (int round = 0; round < 4; ++round) {
+      checked.ChangeTimeAndPolicy(generator);
+      checked.CommitRandom(generator, id_count, 20);
+      std::vector<graph::Change> joins(id_count);
+      std::ranges::generate(joins, [&] { return generator.Join(); });
+      checked.Commit(joins);
+      ExpectRandomRequestsExact(checked, generator, 60);
+    }
+  }
+}
+
 TEST_P(RankTest, GraphsWithHubsOnEveryInstructionSet) {
   CheckedGraph checked(GetParam());
   Generator generator(7, 5000);
@@ -206,7 +223,7 @@ TEST_P(RankTest, PairsMatchModel) {
     const graph::Change pair = generator.Link();
     const std::string x(pair.source);
     const std::string y(pair.target);
-    std::vector<std::string> mutuals = checked.model.Mutuals(x, y);
+    const std::vector<std::string> mutuals = checked.model.Mutuals(x, y);
     std::vector<uint32_t> degrees(mutuals.size());
     std::ranges::transform(mutuals, degrees.begin(),
                            [&](const auto& id) { return checked.model.Degree(id); });
@@ -224,13 +241,18 @@ TEST_P(RankTest, PairsMatchModel) {
     ASSERT_EQ(scores.total_neighbors,
               checked.model.Out(x).size() + checked.model.In(y).size() - mutuals.size());
     ASSERT_EQ(scores.connected, checked.model.Out(x).contains(y));
-    if (mutuals.empty()) continue;
+    if (!view.Find(x) || !view.Find(y)) continue;
 
-    auto found = rank::FindMutuals(view, *view.Find(x), *view.Find(y), scratch, meter);
-    rank::KeepMostTelling(view, 5, found);
-    mutuals.resize(std::min<size_t>(mutuals.size(), 5));
-    ASSERT_TRUE(std::ranges::equal(found, mutuals, {},
-                                   [&](rank::Mutual each) { return view.Id(each.node); }));
+    const auto expect_named = [&](auto find, std::vector<std::string> ids) {
+      auto found = find(view, *view.Find(x), *view.Find(y), scratch, meter);
+      EXPECT_EQ(found.size(), ids.size());
+      rank::KeepMostTelling(view, 5, found);
+      ids.resize(std::min<size_t>(ids.size(), 5));
+      EXPECT_TRUE(std::ranges::equal(found, ids, {},
+                                     [&](rank::Mutual each) { return view.Id(each.node); }));
+    };
+    expect_named(rank::FindMutuals, mutuals);
+    expect_named(rank::FindSharedGroups, checked.model.SharedGroups(x, y));
   }
 }
 
