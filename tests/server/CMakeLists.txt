@@ -7,6 +7,7 @@ mutuals_test(server_test
           base/thread_pool_test.cc
           engine/engine_test.cc
           engine/revision_test.cc
+          engine/tuned_model_test.cc
           engine/write_admission_test.cc
           engine/write_test.cc
           transport/admission_test.cc

@@ -14,13 +14,16 @@ auto FieldsOf(const Change& change) {
   std::vector<std::string_view> labels;
   for (const auto& [key, value] : change.labels) labels.insert(labels.end(), {key, value});
   return std::tuple(change.action, change.source, change.target, change.relation,
-                    change.suggestible, change.usable_as_mutual, change.until, labels);
+                    change.suggestible, change.usable_as_mutual, change.until, change.time, labels);
 }
 
 TEST(Write, EveryKindOfChangeSurvivesBeingStored) {
   const graph::Label labels[] = {{"age", "minor"}, {"gone", ""}, {"team", "red"}};
   std::vector<Change> changes = {
       {Change::Action::kDeleteNode, "gone"},
+      {Change::Action::kDeleteGroup, "club"},
+      {.source = "a", .target = "e", .time = graph::ToTime(7)},
+      {.action = Change::Action::kTouch, .source = "t", .time = graph::ToTime(8)},
       {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}};
   for (const graph::Relation relation : graph::kRelations) {
     changes.push_back({Change::Action::kLink, "a", "bb", relation});
@@ -51,7 +54,7 @@ TEST(Write, ColumnsThatDisagreeAreDamage) {
       WriteOf({Link("a", "b", graph::Relation::kSnooze),
                {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}});
   std::vector<stored::Write> bodies(4, whole.body);
-  bodies[0].clear_untils();
+  bodies[0].clear_times();
   bodies[1].clear_label_counts();
   bodies[2].set_label_counts(0, 2);
   bodies[3].mutable_id_lengths()->RemoveLast();
