@@ -3,9 +3,17 @@ import copy
 import math
 import time
 from collections import namedtuple
+from datetime import datetime, timezone
+from fractions import Fraction
 
 # `degrees` are those of the mutuals, which come most telling first.
 Candidate = namedtuple("Candidate", "node score followers mutuals degrees")
+
+
+def timestamps(**seconds):
+    """Those fields that have a time, as fields_of() gives them."""
+    return {name: datetime.fromtimestamp(value, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+            for name, value in seconds.items() if value}
 
 
 class Model:
@@ -13,16 +21,20 @@ class Model:
         self.follows = follows
         self.edges, self.blocks, self.dismissals, self.pending = set(), set(), set(), set()
         self.snoozes = {}  # When each pair's ends, in seconds. None may end during a test.
+        self.memberships = set()  # Of a node, then a group.
         self.links = {"RELATION_EDGE": self.edges, "RELATION_BLOCK": self.blocks,
                       "RELATION_DISMISSAL": self.dismissals, "RELATION_PENDING": self.pending,
-                      "RELATION_SNOOZE": self.snoozes}
+                      "RELATION_SNOOZE": self.snoozes, "RELATION_MEMBERSHIP": self.memberships}
         self.switched_off = {"suggestible": set(), "usable_as_mutual": set()}
         self.labels = {}  # By node and key.
         self.policy = {}
+        self.last_active, self.first_edge_time = {}, {}  # By node, in seconds.
+        self.latest_edge_time = 0
 
     def apply(self, change):
         """Applies one Change, given as a dict, and says whether it had an effect."""
-        everything = [*self.links.values(), *self.switched_off.values(), self.labels]
+        everything = [*self.links.values(), *self.switched_off.values(), self.labels,
+                      self.last_active]
         before = [items.copy() for items in everything]
         (kind, value), = change.items()
         if kind == "delete_node":
@@ -41,11 +53,36 @@ class Model:
             self.snoozes.pop(pair, None)
             if "until" in value and value["until"]["seconds"] > time.time():
                 self.snoozes[pair] = value["until"]["seconds"]
+        elif kind == "touch":
+            self._touch(value["node"], value["time"]["seconds"])
+        elif kind in ("join", "leave"):
+            change_set = self.memberships.add if kind == "join" else self.memberships.discard
+            change_set((value["node"], value["group"]))
+        elif kind == "delete_group":
+            self.memberships -= {(node, value) for node in self.members(value)}
         else:
+            if kind == "add_edge" and "time" in value:
+                self._date_edge(value["source"], value["target"], value["time"]["seconds"])
             self._change_pair(kind, value["source"], value["target"])
         return everything != before
 
+    def _touch(self, node, when):
+        if when > self.last_active.get(node, 0):
+            self.last_active[node] = when
+
+    def _date_edge(self, source, target, when):
+        if when <= 0 or (source, target) in self.edges:
+            return
+        self.latest_edge_time = max(self.latest_edge_time, when)
+        for node in source, target:
+            self.first_edge_time[node] = min(when, self.first_edge_time.get(node, when))
+            if node == source or not self.follows:
+                self._touch(node, when)
+
     def _delete(self, node):
+        self.memberships -= {(node, group) for group in self.groups(node)}
+        self.last_active.pop(node, None)
+        self.first_edge_time.pop(node, None)
         for pairs in (self.edges, self.blocks, self.dismissals, self.pending):
             pairs -= {pair for pair in pairs if node in pair}
         for pair in [pair for pair in self.snoozes if node in pair]:
@@ -81,6 +118,15 @@ class Model:
 
     def followers(self, node):
         return self.linked(node, incoming=True)
+
+    def groups(self, node):
+        return self.linked(node, "RELATION_MEMBERSHIP")
+
+    def members(self, group):
+        return self.linked(group, "RELATION_MEMBERSHIP", incoming=True)
+
+    def shared_groups(self, x, y):
+        return sorted(self.groups(x) & self.groups(y), key=lambda g: (len(self.members(g)), g))
 
     def degree(self, node):
         return len(self.following(node) | self.followers(node))
@@ -138,17 +184,22 @@ class Model:
 
     def state(self, node):
         """A NodeState."""
-        return {"node": node, "node_known": node in self.nodes(), "labels": self.labels_of(node)
-                } | {setting: node not in nodes for setting, nodes in self.switched_off.items()}
+        return ({"node": node, "node_known": node in self.nodes(), "labels": self.labels_of(node)}
+                | {setting: node not in nodes for setting, nodes in self.switched_off.items()}
+                | timestamps(last_active=self.last_active.get(node)))
 
     def states(self):
-        named = {node for pairs in self.links.values() for pair in pairs for node in pair}
-        named = named.union({node for node, _ in self.labels}, *self.switched_off.values())
+        named = {node for pairs in self.links.values() if pairs is not self.memberships
+                 for pair in pairs for node in pair}
+        named = named.union({node for node, _ in [*self.labels, *self.memberships]},
+                            self.last_active, self.first_edge_time, *self.switched_off.values())
         return [self.state(node) for node in sorted(named)]
 
     def describe(self, node):
         """A GetNodeResponse, less its revision."""
-        fields = self.state(node) | {"degree": self.degree(node)}
+        fields = self.state(node) | {"degree": self.degree(node),
+                                     "group_count": len(self.groups(node))}
+        fields |= timestamps(first_edge_time=self.first_edge_time.get(node))
         del fields["node"]
         names = [("following", "follower"), ("block", "blocked_by"), ("dismissal", "dismissed_by"),
                  ("pending", "pending_by"), ("snooze", "snoozed_by")]
@@ -182,6 +233,21 @@ class Question:
     def _mutuals(self, y):
         return self.model.mutuals(self.viewer, y, self.similar_to)
 
+    def shared_groups(self, y):
+        return [] if self.similar_to else self.model.shared_groups(self.viewer, y)
+
+    def _group_sum(self, y):
+        """Zero unless groups may offer y."""
+        groups = [] if self.min_mutuals else self.shared_groups(y)
+        return sum(Fraction(1, len(self.model.members(group))) for group in groups)
+
+    def _is_inactive(self, y):
+        """No activity may cross the edge of the window during a test."""
+        if "active_within" not in self.request:
+            return False
+        since = time.time() - self.request["active_within"]["seconds"]
+        return self.model.last_active.get(y, -math.inf) < since
+
     def reasons(self, y):
         """Why y is not suggested, in the order of the enum."""
         model, x = self.model, self.viewer
@@ -200,17 +266,19 @@ class Question:
             "EXCLUDED": y in self.request.get("exclude", []),
             "POLICY": not model.policy_allows(x, y),
             "FILTER": not all(model.passes(x, y, each) for each in self.request.get("filters", [])),
+            "INACTIVE": self._is_inactive(y),
             "TOO_FEW_MUTUALS": needs_mutuals and count < self.min_mutuals,
             "NOT_A_CANDIDATE": (
                 needs_mutuals and count == 0 and not (is_given and self.min_mutuals == 0)
+                and not self._group_sum(y)
                 or self.given is not None and not is_given or self._similar_to_rules_out(y)),
         }
         return [f"REASON_{name}" for name, applies in reasons.items() if applies]
 
     def answer(self, formula):
-        """Every two-hop Candidate by id, and in order the ids of the given or popular nodes."""
+        """Every two-hop Candidate by id, and in order the id and origin of each of the rest."""
         model, two_hop, rest = self.model, {}, []
-        for y in model.nodes().union(self.given or []):
+        for y in model.nodes().union(self.given or [], (node for node, _ in model.memberships)):
             if self.reasons(y):
                 continue
             if len(mutuals := self._mutuals(y)) >= max(self.min_mutuals, 1):
@@ -219,4 +287,6 @@ class Question:
                                        [model.degree(z) for z in mutuals])
             else:
                 rest.append(y)
-        return two_hop, sorted(rest, key=lambda y: (-len(model.followers(y)), y))
+        rest.sort(key=lambda y: (-self._group_sum(y), -len(model.followers(y)), y))
+        last_origin = "ORIGIN_POPULAR" if self.given is None else "ORIGIN_GIVEN"
+        return two_hop, [(y, "ORIGIN_GROUP" if self._group_sum(y) else last_origin) for y in rest]

@@ -11,23 +11,38 @@ from model import Model, Question
 # Python orders strings by code point, which is also the order of their UTF-8 bytes.
 IDS = [*map(str, range(18)), "007", "é", "e\u0301", "日本", "😀", "a b", "a\0", "a", "x" * 256]
 ANYONE = [*IDS, "newcomer"]
+# Most have the id of a node.
+GROUPS = ["0", "0", "0", "1", "2", "3", "é", "a", "a\0", "x" * 256, "club"]
 LABELS = {"age": ["adult"] * 3 + ["minor"], "国": ["a"] * 4 + ["a\0", "v" * 256], "k" * 256: ["a"]}
 KINDS = {"add_edge": 36, "remove_edge": 10, "block": 2, "unblock": 2, "dismiss": 3, "undismiss": 2,
          "set_visibility": 3, "delete_node": 1, "set_labels": 14, "add_pending": 3,
-         "remove_pending": 2, "snooze": 6}
+         "remove_pending": 2, "snooze": 6, "touch": 4, "join": 16, "leave": 3, "delete_group": 0.5}
 UNDOES = {"remove_edge": "RELATION_EDGE", "unblock": "RELATION_BLOCK", "snooze": "RELATION_SNOOZE",
-          "undismiss": "RELATION_DISMISSAL", "remove_pending": "RELATION_PENDING"}
-YEAR = 365 * 86_400
+          "undismiss": "RELATION_DISMISSAL", "remove_pending": "RELATION_PENDING",
+          "leave": "RELATION_MEMBERSHIP"}
+DAY = 86_400
+YEAR = 365 * DAY
 # Long past or far ahead, and on both sides of where each cooldown ends.
 UNTILS = [int(time.time()) + years * YEAR for years in (-20, 2, 10)]
 COOLDOWNS = [YEAR, 5 * YEAR]
+# No time, the first that counts, and some that are at least half a day from any window's edge.
+TIMES = [-1, 0, 1, *(int(time.time() - days * DAY) for days in (1000, 900, 100, 90, 10, 0.5, -0.5))]
+WINDOWS = [0, DAY, 30 * DAY, YEAR, 100 * YEAR]
 TOLERANCE = 1e-6
+
+
+def random_time(rng):
+    return {"time": {"seconds": rng.choice(TIMES), "nanos": rng.choice([0, 999_999_999])}}
 
 
 def random_change(rng, model):
     kind, = rng.choices(list(KINDS), list(KINDS.values()))
     if kind == "delete_node":
         return {kind: rng.choice(IDS)}
+    if kind == "delete_group":
+        return {kind: rng.choice(GROUPS)}
+    if kind == "touch":
+        return {kind: {"node": rng.choice(IDS)} | random_time(rng)}
     if kind == "set_visibility":
         settings = rng.sample(list(model.switched_off), rng.randint(1, 2))
         return {kind: {"node": rng.choice(IDS)} | {name: rng.random() < 0.7 for name in settings}}
@@ -36,10 +51,16 @@ def random_change(rng, model):
                   for key in rng.sample(list(LABELS), rng.randint(1, 3))}
         return {kind: {"node": rng.choice(IDS), "labels": labels}}
     existing = sorted(model.links[UNDOES[kind]]) if kind in UNDOES else []
-    pair = rng.choice(existing) if existing and rng.random() < 0.7 else rng.sample(IDS, 2)
+    known = existing and rng.random() < 0.7 and rng.choice(existing)
+    if kind in ("join", "leave"):
+        node, group = known or (rng.choice(ANYONE), rng.choice(GROUPS))
+        return {kind: {"node": node, "group": group}}
+    pair = known or rng.sample(IDS, 2)
     if kind == "snooze" and rng.random() < 0.8:
         return {kind: edge(*pair) | {"until": {"seconds": rng.choice(UNTILS)}}}
-    return {kind: edge(*pair)}
+    # Any pair may have a time, which counts only when an edge is added.
+    return {kind: edge(*pair) | (random_time(rng) if kind != "snooze" and rng.random() < 0.5
+                                 else {})}
 
 
 def random_policy(rng):
@@ -76,8 +97,11 @@ def random_filter(rng):
 def random_request(rng):
     request = dict(node=rng.choice(ANYONE), limit=rng.choice([1, 3, 10, 50]),
                    max_named_mutuals=rng.choice([0, 2, 100]), min_mutuals=rng.choice([0, 0, 1, 2]),
+                   max_named_groups=rng.choice([0, 1, 100]),
                    exclude=rng.sample(ANYONE, rng.randint(0, 3)),
                    filters=[random_filter(rng) for _ in range(rng.choice([0, 0, 0, 1, 1, 2]))])
+    if rng.random() < 0.25:
+        request["active_within"] = {"seconds": rng.choice(WINDOWS)}
     seeds = rng.choices([*ANYONE, request["node"]], k=rng.randint(1, 8))
     request |= rng.choices([{}, {"seeds": seeds}, {"seeds": [request["node"]]},
                             {"similar_to": rng.choice(ANYONE)}], [8, 5, 1, 5])[0]
@@ -96,6 +120,10 @@ def must_precede(a, b, formula):
 
 def check_page(server, question, formula, limit):
     """Compares a page with the model's, and returns its suggestions."""
+    def groups_of(node):
+        groups = question.shared_groups(node)
+        return dict(shared_group_count=len(groups), groups=groups[:request["max_named_groups"]])
+
     request = question.request | {"limit": limit}
     reply = server.SuggestFriends(**request)
     remaining, rest = question.answer(formula)
@@ -109,11 +137,10 @@ def check_page(server, question, formula, limit):
         named = [z for z in best.mutuals if z in question.nameable][:request["max_named_mutuals"]]
         assert suggestion == dict(
             node=best.node, score=pytest.approx(best.score, rel=TOLERANCE), origin="ORIGIN_TWO_HOP",
-            mutual_count=len(best.mutuals), mutuals=named), request
-    origin = "ORIGIN_GIVEN" if "candidates" in request else "ORIGIN_POPULAR"
+            mutual_count=len(best.mutuals), mutuals=named, **groups_of(best.node)), request
     assert suggestions[two_hop_count:] == [
-        dict(node=node, score=0, origin=origin, mutual_count=0, mutuals=[])
-        for node in rest[:limit - two_hop_count]], request
+        dict(node=node, score=0, origin=origin, mutual_count=0, mutuals=[], **groups_of(node))
+        for node, origin in rest[:limit - two_hop_count]], request
     return suggestions
 
 
@@ -177,7 +204,8 @@ def check_untils(pairs, untils, model):
 
 def check_node(rng, server, model):
     node, relation, incoming = rng.choice(IDS), rng.choice(list(model.links)), rng.random() < 0.5
-    assert model.describe(node).items() <= fields_of(server.GetNode(node=node)).items()
+    found = fields_of(server.GetNode(node=node))
+    assert found == model.describe(node) | {"revision": found["revision"]}
     check_pages(server.ListLinks, "nodes", sorted(model.linked(node, relation, incoming)),
                 rng.randint(1, 5), node=node, relation=relation, incoming=incoming)
     page = server.ListLinks(node=node, relation="RELATION_SNOOZE", incoming=incoming)
@@ -209,7 +237,10 @@ def check_whole_graph(server, model):
     stats = server.GetStats()
     assert stats.node_count == len(nodes)
     assert [stats.edge_count, stats.block_count, stats.dismissal_count, stats.pending_count,
-            stats.snooze_count] == [len(model.exported(relation)) for relation in model.links]
+            stats.snooze_count, stats.membership_count
+            ] == [len(model.exported(relation)) for relation in model.links]
+    assert stats.group_count == len({group for _, group in model.memberships})
+    assert stats.latest_edge_time.seconds == model.latest_edge_time
     assert dict(stats.label_counts) == label_counts
     assert stats.policy == messages()["mutuals.v1.Policy"](**model.policy)
 
