@@ -44,10 +44,15 @@ def test_a_postgres_dump_opens_and_takes_writes(database, serve, expected):
 
 
 def check_tuned(server):
-    facts = format_1.facts("tuned")
+    """The model was fitted to older features, so a formula stands in."""
     assert pairs(server) == {tuple(sorted(map(str, pair))) for pair in two_sides()}
-    assert server.GetStats().model == facts["model"]
-    assert format_1.learned_pages(server) == facts["pages"]
+    stats = server.GetStats()
+    assert (stats.model, stats.model_outdated) == ("adamic_adar", True)
+    assert server.metric("mutuals_model_outdated") == 1
+    reply = server.SuggestFriends(node="0", scorer="SCORER_LEARNED")
+    assert reply.model == "adamic_adar" and len(reply.suggestions) == 10
+    assert reply.suggestions == server.SuggestFriends(
+        node="0", scorer="SCORER_ADAMIC_ADAR").suggestions
 
 
 def test_a_tuned_directory_opens_and_takes_writes(serve, tmp_path):
@@ -60,6 +65,13 @@ def test_a_tuned_directory_opens_and_takes_writes(serve, tmp_path):
     assert server.GetNode(node="0", min_revision=format_1.facts("tuned")["revision"]).node_known
 
 
-def test_a_tuned_backup_restores(serve, tmp_path):
+def test_a_tuned_backup_restores_and_tuning_again_replaces_its_model(serve, tmp_path):
     assert run("restore", format_1.FILES / "tuned-backup", "--data-dir", tmp_path).returncode == 0
-    check_tuned(serve("--data-dir", tmp_path))
+    server = serve("--data-dir", tmp_path)
+    check_tuned(server)
+
+    model = list(server.Tune())[-1].report.model
+    stats = server.GetStats()
+    assert model.startswith("learned-") and (stats.model, stats.model_outdated) == (model, False)
+    assert server.metric("mutuals_model_outdated") == 0
+    assert server.SuggestFriends(node="0", scorer="SCORER_LEARNED").model == model
