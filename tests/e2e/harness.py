@@ -27,9 +27,9 @@ PATIENCE = int(os.environ.get("MUTUALS_TEST_PATIENCE", 120))
 
 @functools.cache
 def proto_files():
-    """The API with what it imports, and gRPC's health and reflection services."""
-    protos = ["mutuals/v1/mutuals.proto", "grpc/health/v1/health.proto",
-              "grpc/reflection/v1alpha/reflection.proto"]
+    """The API with what it imports, the stored format, and gRPC's health and reflection services."""
+    protos = ["mutuals/v1/mutuals.proto", "mutuals/storage/v1/storage.proto",
+              "grpc/health/v1/health.proto", "grpc/reflection/v1alpha/reflection.proto"]
     with tempfile.NamedTemporaryFile() as out:
         subprocess.run(["protoc", f"-I{ROOT}/proto", "-I/usr/share/grpc-proto", f"-o{out.name}",
                         "--include_imports", *protos], check=True)

@@ -1,13 +1,12 @@
 """Who may be shown to whom, and the ways to ask. test_model.py draws the same rules at random."""
-import sqlite3
 import time
 from collections import Counter
-from contextlib import closing
 
 import pytest
 
 from graphs import two_sides
 from harness import edge, edges, fails, fields_of, wait_until
+from refusals import asking, changing, check_refusal, setting
 
 LEARNED = dict(scorer="SCORER_LEARNED")
 YEAR = 365 * 86_400
@@ -161,18 +160,6 @@ def test_a_snooze_and_a_cooldown_end_on_time(serve, request, reader):
     wait_until(lambda: other.GetStats().snooze_count == 0)
 
 
-def asking(**fields):
-    return lambda server: server.SuggestFriends(node="a", **fields)
-
-
-def changing(change):
-    return lambda server: server.Write(changes=[{"add_edge": edge("y", "z")}, change])
-
-
-def setting(**policy):
-    return lambda server: server.SetPolicy(policy=policy)
-
-
 def filtering(**fields):
     return asking(filters=[dict(key="age", same_as_viewer=True), fields])
 
@@ -239,13 +226,6 @@ MISTAKES = {
     "a bad request to explain": ("request: filters[0]", lambda s: s.ExplainSuggestion(
         request=dict(node="a", filters=[{"key": "k"}]), target="b")),
 }
-
-
-def check_refusal(server, field, call):
-    before = server.GetStats()
-    with fails("INVALID_ARGUMENT", field):
-        call(server)
-    assert server.GetStats() == before
 
 
 @pytest.fixture(scope="module")
@@ -361,54 +341,3 @@ def test_the_learned_scorer_ranks_seeds_as_it_would_edges(tuned, viewer, min_mut
     tuned.RemoveEdges(edges=new)
     assert len(expected) > 10
     assert seeded == [(node, pytest.approx(score, 1e-6), count) for node, score, count in expected]
-
-
-def stored_formats(server, query):
-    with closing(sqlite3.connect(server.data_dir / "mutuals.db")) as database:
-        return [blob[0] for blob, in database.execute(query)]
-
-
-def use_format_1(server):
-    """Makes two records out of what the first release had."""
-    server.add("a-b b-c c-d")
-    server.Write(feed={"name": "feed", "new_position": "1"}, changes=[
-        {"block": edge("a", "c")}, {"dismiss": edge("b", "d")}, {"remove_edge": edge("c", "d")},
-        {"set_visibility": {"node": "d", "suggestible": False}}, {"delete_node": "c"}])
-
-
-FEATURES = {
-    "labels": changing(label("a", age="minor")),
-    "pending": changing({"add_pending": edge("a", "d")}),
-    "snooze": changing(snooze("a", "d")),
-    "must_match": setting(must_match=["age"]),
-    "cooldown": setting(removal_cooldown={"seconds": 1}),
-}
-
-
-@pytest.mark.parametrize("feature", FEATURES)
-def test_only_a_record_that_uses_a_newer_feature_has_format_2(serve, feature):
-    server = serve()
-    use_format_1(server)
-    FEATURES[feature](server)
-    server.add("e-f")
-    server.kill()
-    assert stored_formats(server, "SELECT blob FROM log ORDER BY sequence") == [1, 1, 2, 1]
-    assert stored_formats(server, "SELECT manifest FROM snapshot") == [1]
-
-
-@pytest.mark.parametrize("feature", FEATURES)
-def test_only_a_snapshot_that_uses_a_newer_feature_has_format_2(serve, feature):
-    def snapshot_formats():
-        server.await_snapshot()
-        assert server.stop() == 0
-        manifest, = stored_formats(server, "SELECT manifest FROM snapshot")
-        return manifest, set(stored_formats(server, "SELECT blob FROM chunks"))
-
-    server = serve("--snapshot-log-bytes", 1)
-    use_format_1(server)
-    assert snapshot_formats() == (1, {1})
-    FEATURES[feature](server.start())
-    assert snapshot_formats()[0] == 2
-    server.start().SetPolicy()
-    server.Write(changes=[{"delete_node": "a"}])
-    assert snapshot_formats() == (1, {1})
