@@ -109,3 +109,12 @@ groups:
         annotations:
           summary: A replica reloaded because the log no longer led on from its graph.
           action: After a failover, check the feeds' positions for writes that were lost.
+
+      - alert: MutualsModelOutdated
+        # The wait leaves time for a rolling upgrade, which must end before the graph is tuned.
+        expr: mutuals_model_outdated{job="mutuals"} == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Another version fitted the learned scorer, so a formula ranks in its place.
+          action: Once every replica runs the same version, run `mutuals tune` again.

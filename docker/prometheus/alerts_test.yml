@@ -161,3 +161,13 @@ tests:
       - expr: count by (instance) (ALERTS{alertname="MutualsReplicaReloaded", alertstate="firing"})
         eval_time: 20m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: an outdated model, but not one that was tuned again
+    interval: 1m
+    input_series:
+      - {series: 'mutuals_model_outdated{job="mutuals", instance="bad"}', values: 1x31}
+      - {series: 'mutuals_model_outdated{job="mutuals", instance="good"}', values: 1x20 0x10}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="MutualsModelOutdated", alertstate="firing"})
+        eval_time: 31m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
