@@ -153,12 +153,23 @@ TEST(Cases, GroupsComeAfterMutualsAndBeforePopularFill) {
   EXPECT_THAT(Offered(checked, {.viewer = "x", .min_mutuals = 1}), ElementsAre("near"));
 }
 
+// In large groups the two sides round differently.
 TEST(Cases, AThirdAndASixthTieWithAHalf) {
-  CheckedGraph checked(Kind::kFriends);
-  checked.Commit({Join("x", "two"), Join("b", "two"), Join("x", "three"), Join("a", "three"),
-                  Join("c", "three")});
-  for (const char* id : {"x", "a", "c", "d", "e", "f"}) checked.Commit({Join(id, "six")});
-  EXPECT_THAT(Offered(checked, {"x"}), ElementsAre("a", "b", "c", "d", "e", "f"));
+  for (const size_t scale : {1, 1000, 1001, 1002, 1003}) {
+    CheckedGraph checked(Kind::kFriends);
+    const auto make_group = [&](std::vector<std::string> members, size_t size) {
+      const std::string group = "of" + std::to_string(size);
+      std::ranges::copy(Numbered(group + "-", size - members.size()), std::back_inserter(members));
+      std::vector<graph::Change> joins(size);
+      std::ranges::transform(members, joins.begin(),
+                             [&](const auto& id) { return Join(id, group); });
+      checked.Commit(joins);
+    };
+    make_group({"x", "b"}, 2 * scale);
+    make_group({"x", "a", "c"}, 3 * scale);
+    make_group({"x", "a", "c"}, 6 * scale);
+    EXPECT_THAT(Offered(checked, {.viewer = "x", .limit = 3}), ElementsAre("a", "b", "c")) << scale;
+  }
 }
 
 TEST(Cases, AGroupHasNothingToDoWithTheNodeOfItsId) {
