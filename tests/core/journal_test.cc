@@ -50,9 +50,9 @@ class History {
 
     std::vector<Written> live;
     std::set<Pair> unmet = edges_;
-    for (auto edge = kept.rbegin(); edge != kept.rend(); ++edge) {
-      if (unmet.erase(PairOf(edge->source, edge->target)) > 0) live.push_back(*edge);
-    }
+    std::copy_if(kept.rbegin(), kept.rend(), std::back_inserter(live), [&](const Written& edge) {
+      return unmet.erase(PairOf(edge.source, edge.target)) > 0;
+    });
     std::ranges::reverse(live);
     ASSERT_TRUE(AsWritten(view, view.DatedEdges()) == live);
     ExpectSameHistories(view);

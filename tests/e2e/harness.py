@@ -27,7 +27,7 @@ PATIENCE = int(os.environ.get("MUTUALS_TEST_PATIENCE", 120))
 
 @functools.cache
 def proto_files():
-    """The API with what it imports, the stored format, and gRPC's health and reflection services."""
+    """The API with what it imports, the stored format, and gRPC's health and reflection."""
     protos = ["mutuals/v1/mutuals.proto", "mutuals/storage/v1/storage.proto",
               "grpc/health/v1/health.proto", "grpc/reflection/v1alpha/reflection.proto"]
     with tempfile.NamedTemporaryFile() as out:
