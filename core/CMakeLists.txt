@@ -6,6 +6,7 @@ add_library(mutuals_core
   graph/ids.cc
   graph/journal.cc
   graph/label_column.cc
+  graph/label_scan.cc
   graph/labels.cc
   graph/loader.cc
   graph/node_set.cc

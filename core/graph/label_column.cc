@@ -2,6 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
+
+#include "core/graph/label_scan.h"
 #include "core/graph/node_set_editor.h"
 
 namespace mutuals::graph {
@@ -11,35 +14,14 @@ ValueId LabelColumn::Find(std::string_view text) const {
   return id == nullptr ? kNoValue : *id;
 }
 
-template <typename Cell>
-void LabelColumn::ScanCells(ValueId id, std::vector<Node>& nodes) const {
-  const auto load = [](const void* bytes) {
-    Cell cell = 0;
-    std::memcpy(&cell, bytes, sizeof(cell));
-    return cell;
-  };
-  const uint32_t word = htole32(id);
-  const Cell wanted = load(&word);
-  // The compiler counts a block's matches with vector instructions, and most blocks have none.
-  constexpr Node kBlock = 128;
-  for (Node first = 0; first < node_limit(); first += kBlock) {
-    const Page& page = pages_[first / kPageNodes];
-    if (!page) continue;
-    const uint8_t* const block = page.get() + first % kPageNodes * sizeof(Cell);
-    Cell matches = 0;
-    for (size_t i = 0; i < kBlock; ++i) matches += load(block + i * sizeof(Cell)) == wanted;
-    for (Node i = 0; matches > 0; ++i) {
-      if (load(block + i * sizeof(Cell)) != wanted) continue;
-      nodes.push_back(first + i);
-      --matches;
-    }
-  }
-}
-
 void LabelColumn::Scan(ValueId id, std::vector<Node>& nodes) const {
-  if (width_ == 1) return ScanCells<uint8_t>(id, nodes);
-  if (width_ == 2) return ScanCells<uint16_t>(id, nodes);
-  ScanCells<uint32_t>(id, nodes);
+  std::array<Node, kPageNodes + 2> found;
+  for (size_t page = 0; page < pages_.size(); ++page) {
+    if (!pages_[page]) continue;
+    Node* const end =
+        FindCells(pages_[page].get(), kPageNodes, width_, id, page * kPageNodes, found.data());
+    nodes.insert(nodes.end(), found.data(), end);
+  }
 }
 
 template <typename Edit>

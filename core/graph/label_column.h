@@ -93,8 +93,6 @@ class LabelColumn {
     NodeSet published_nodes;
   };
 
-  template <typename Cell>
-  void ScanCells(ValueId id, std::vector<Node>& nodes) const;
   template <typename Edit>
   static void EditNodes(Value& value, PendingVersion& pending, Edit&& edit);
 

@@ -34,6 +34,7 @@ struct Plan {
   Choice probe_popular = kByCost;
   Choice walk_popular = kByCost;
   Choice score_shortlist = kByCost;
+  Choice probe_shortlist = kByCost;
   Choice fill_from_shortlist = kByCost;
 };
 

@@ -22,7 +22,8 @@ class Shortlist {
   Shortlist(const graph::LabelColumn& column, std::span<const graph::ValueId> values);
 
   size_t size() const { return size_; }
-  // To find its nodes, and to score them all.
+  // To find its nodes, and to score them all as well.
+  uint64_t scan_work() const { return scan_work_; }
   uint64_t work() const { return scan_work_ + size_ * kWorkPerNode; }
 
   std::vector<Node> Nodes(Meter& meter) const;

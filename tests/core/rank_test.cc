@@ -14,9 +14,10 @@ using rank::Plan;
 using rank::Scorer;
 
 constexpr Plan::Choice Plan::*kChoices[] = {
-    &Plan::prune_hubs,      &Plan::add_bitmaps,        &Plan::sweep,         &Plan::wide_counters,
-    &Plan::tag_counters,    &Plan::rescore_by_list,    &Plan::probe_popular, &Plan::walk_popular,
-    &Plan::score_shortlist, &Plan::fill_from_shortlist};
+    &Plan::prune_hubs,      &Plan::add_bitmaps,        &Plan::sweep,
+    &Plan::wide_counters,   &Plan::tag_counters,       &Plan::rescore_by_list,
+    &Plan::probe_popular,   &Plan::walk_popular,       &Plan::score_shortlist,
+    &Plan::probe_shortlist, &Plan::fill_from_shortlist};
 
 // The default, each choice forced each way on its own, and a few random mixtures.
 std::vector<Plan> Plans(Generator& generator) {

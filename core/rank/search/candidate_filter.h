@@ -22,16 +22,21 @@ class CandidateFilter {
   using Key = typename Bound::Key;
 
   // The accumulator left out the `skipped` hubs. `limit` candidates are known to reach `threshold`.
+  // Hits are still to be asked about `reasons`.
   CandidateFilter(const Search& search, const Bound& bound, std::span<const Via> skipped,
-                  Key threshold)
-      : search_(search), bound_(bound), skipped_(skipped), best_(search.query.limit) {
+                  Key threshold, Reasons reasons)
+      : search_(search),
+        bound_(bound),
+        skipped_(skipped),
+        reasons_(reasons & ~(kAttributeReasons | kRowReasons)),
+        best_(search.query.limit) {
     for (const Via& hub : skipped) skipped_units_ += hub.units;
     Raise(threshold);
   }
 
   Key threshold() const { return threshold_; }
-  // The least counter that is still of interest.
-  uint64_t cutoff() const { return CutoffWithout(skipped_units_); }
+  // The least counter that is still of interest, among the nodes that the accumulator has reached.
+  uint64_t cutoff() const { return std::max<uint64_t>(CutoffWithout(skipped_units_), 1); }
 
   // Takes hits, and returns the new cutoff.
   uint64_t operator()(std::span<Hit> hits) {
@@ -43,7 +48,7 @@ class CandidateFilter {
     if (room.size() < count_ + hits.size()) room.resize(2 * (count_ + hits.size()));
     for (size_t start = 0; start < hits.size(); start += kStride) {
       const auto stride = hits.subspan(start, std::min(kStride, hits.size() - start));
-      const uint64_t least = cutoff();
+      const uint64_t least = CutoffWithout(skipped_units_);
       Examine(AddSkipped(KeepIf(stride, [least](Hit hit) { return hit.counter >= least; })));
     }
     return cutoff();
@@ -71,7 +76,7 @@ class CandidateFilter {
     }
   }
 
-  uint64_t CutoffWithout(uint64_t units) const { return needed_ > units ? needed_ - units : 1; }
+  uint64_t CutoffWithout(uint64_t units) const { return needed_ > units ? needed_ - units : 0; }
 
   void Raise(Key threshold) {
     threshold_ = threshold;
@@ -94,9 +99,9 @@ class CandidateFilter {
       const bool allowed = eligibility.Check(hit.node, incoming, kRowReasons) == 0;
       next += may_reach & allowed;
     }
-    if (const Reasons rest = eligibility.unlisted_reasons() & ~kAttributeReasons; rest != 0) {
+    if (reasons_ != 0) {
       next = std::remove_if(first, next, [&](Candidate each) {
-        return eligibility.Check(each.node, rows[each.node], rest) != 0;
+        return eligibility.Check(each.node, rows[each.node], reasons_) != 0;
       });
     }
     count_ += next - first;
@@ -123,6 +128,7 @@ class CandidateFilter {
   const Search& search_;
   const Bound& bound_;
   const std::span<const Via> skipped_;
+  const Reasons reasons_;
   uint64_t skipped_units_ = 0;
   Key threshold_;
   uint64_t needed_;

@@ -54,7 +54,7 @@ typename Bound::Key SampleThreshold(const Search& search, const Bound& bound,
   const auto leaders = std::span(sample).first(std::min(size, wanted));
   std::ranges::partial_sort(sample.begin(), sample.begin() + leaders.size(), sample.begin() + size,
                             std::greater(), &Hit::counter);
-  CandidateFilter filter(search, bound, search.hubs(), 0);
+  CandidateFilter filter(search, bound, search.hubs(), 0, rest);
   filter(leaders);
   return filter.threshold();
 }

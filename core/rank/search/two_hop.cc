@@ -18,19 +18,49 @@ namespace {
 constexpr size_t kMaxViasForNarrowSums = 2048;
 // What a path costs a search that can prune nothing: it is added, drained and tested.
 constexpr uint64_t kUnprunedPathWork = 3;
+// What a node of a shortlist costs to look up in the counters, and in each hub's bitmap.
+constexpr uint64_t kProbedNodeWork = 4;
+constexpr uint64_t kProbeWork = 2;
 
 template <typename Counter, typename Bound>
 std::span<Candidate> Drain(const Search& search, const Bound& bound,
                            ScoreAccumulator<Counter>& accumulator, Pruning<Bound> pruning) {
-  CandidateFilter filter(search, bound, search.vias.last(pruning.skipped), pruning.threshold);
+  CandidateFilter filter(search, bound, search.vias.last(pruning.skipped), pruning.threshold,
+                         search.eligibility.unlisted_reasons());
   accumulator.Drain(filter.cutoff(), filter);
   return filter.Candidates();
+}
+
+// Reads no hub's list, and looks up each node of the shortlist in their bitmaps instead.
+template <typename Counter, typename Bound>
+std::span<Candidate> ProbeShortlist(const Search& search, const Bound& bound,
+                                    ScoreAccumulator<Counter>& accumulator) {
+  std::vector<Hit> hits;
+  const std::vector<Node> nodes = search.eligibility.shortlist()->Nodes(search.meter);
+  hits.reserve(nodes.size());
+  for (const Node node : nodes) hits.push_back({node, accumulator[node]});
+  CandidateFilter filter(search, bound, search.hubs(), 0, kAllReasons);
+  filter(hits);
+  return filter.Candidates();
+}
+
+// How much less that costs than reading the hubs' lists. The query has a shortlist.
+int64_t SavedByProbing(const Search& search) {
+  const Shortlist& shortlist = *search.eligibility.shortlist();
+  int64_t saved = -shortlist.scan_work() - shortlist.size() * kProbedNodeWork;
+  for (const Via& hub : search.hubs())
+    saved += hub.paths * kUnprunedPathWork - shortlist.size() * kProbeWork;
+  return saved;
 }
 
 template <typename Counter, typename Bound>
 std::span<Candidate> FindCandidates(const Search& search, const Bound& bound) {
   ScoreAccumulator<Counter> accumulator(search);
   accumulator.AddUpTo(search.plain_vias().size());
+  if (search.eligibility.shortlist() &&
+      Plan::Decide(search.query.plan.probe_shortlist, SavedByProbing(search) > 0)) {
+    return ProbeShortlist(search, bound, accumulator);
+  }
   const Pruning<Bound> pruning = ChoosePruning(search, bound, accumulator);
   if (pruning.skipped < search.hub_count) accumulator.AddUpTo(search.vias.size() - pruning.skipped);
   return Drain(search, bound, accumulator, pruning);
@@ -104,9 +134,11 @@ std::vector<Suggestion> RankByFormula(const Search& search) {
   const bool wide = plan.wide_counters == Plan::kAlways;
 
   const std::optional<Shortlist>& shortlist = search.eligibility.shortlist();
-  if (shortlist &&
-      Plan::Decide(plan.score_shortlist, shortlist->work() < search.paths * kUnprunedPathWork)) {
-    return RankShortlist(search);
+  if (shortlist) {
+    const uint64_t otherwise =
+        search.paths * kUnprunedPathWork - std::max<int64_t>(SavedByProbing(search), 0);
+    if (Plan::Decide(plan.score_shortlist, shortlist->work() < otherwise))
+      return RankShortlist(search);
   }
   if (IsSum(search.query.scorer)) {
     if (wide || vias > kMaxViasForNarrowSums) return RankBySum<uint32_t>(search);

@@ -23,7 +23,8 @@
 //  5. For one viewer, preferential attachment orders nodes as their followers do. So walking the
 //     most followed in order meets the best first. (popular.h)
 //  6. If the rules allow only a short list of nodes, each is scored from its own side: its mutuals
-//     are the vias among its followers. (via_index.h)
+//     are the vias among its followers. (via_index.h) A longer one is looked up in the hubs'
+//     bitmaps, which spares reading their lists.
 #pragma once
 
 #include <vector>
