@@ -17,10 +17,12 @@ add_library(mutuals_core
   rank/eligibility.cc
   rank/explain.cc
   rank/id_resolver.cc
+  rank/learned/features.cc
   rank/learned/kernels.cc
   rank/learned/neighborhood.cc
   rank/learned/pool.cc
   rank/learned/ranking.cc
+  rank/learned/selection.cc
   rank/pair.cc
   rank/scorer.cc
   rank/scratch.cc
@@ -43,7 +45,6 @@ target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_D
   graph/node.h
   graph/node_set.h
   graph/pending_version.h
-  graph/persistent_array.h
   graph/persistent_map.h
   graph/popularity.h
   graph/reserved_array.h
@@ -51,6 +52,7 @@ target_sources(mutuals_core PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_D
   graph/snoozes.h
   graph/tables.h
   graph/timeline.h
+  graph/versioned_array.h
   graph/view.h
   rank/eligibility.h
   rank/explain.h

@@ -7,6 +7,7 @@ add_library(mutuals_evaluate
   training_examples.cc
   measures.cc
   edge_list.cc
+  split.cc
   trial.cc)
 mutuals_target(mutuals_evaluate)
 target_link_libraries(mutuals_evaluate PUBLIC absl::function_ref mutuals_core PRIVATE Eigen3::Eigen)

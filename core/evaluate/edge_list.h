@@ -31,15 +31,19 @@ enum class Role : uint8_t {
 };
 
 struct EdgeList {
-  // Dismissals are left out: they say nothing of how well a scorer ranks.
+  // Dismissals and the like are left out: they say nothing of how well a scorer ranks. Only the
+  // edges of the journal come out dated.
   static EdgeList CopyOf(const graph::View& view);
 
   // The form in which `edges` would hold this pair.
   Edge Normalized(Edge pair) const;
   bool Has(Edge pair) const;
 
+  // Of a dated edge.
+  graph::Second SecondOf(size_t edge) const;
+
   // A graph of the edges whose role is kVisible, with the same node numbers.
-  std::unique_ptr<graph::Graph> Build(std::span<const Role> roles) const;
+  std::unique_ptr<graph::Graph> Build(std::span<const Role> roles, bool with_times) const;
 
   graph::Kind kind = graph::Kind::kFriends;
   // By node. Ids are distinct and not empty.
@@ -48,8 +52,10 @@ struct EdgeList {
   // Both rise strictly. A friendship appears once, with the smaller number as its source.
   std::vector<Edge> edges;
   std::vector<Edge> blocks;
-  // By edge: when it first appeared. Empty if that is unknown.
+  // By edge: when it first appeared, in Unix seconds, or NaN. Empty if no edge is dated.
   std::vector<double> times;
+  // By node: what is known of earlier edges, which are undated here. May be empty.
+  std::vector<graph::EdgeHistory> histories;
   std::vector<std::string> group_ids;
   // From a node to an index in `group_ids`. They rise strictly.
   std::vector<Edge> memberships;

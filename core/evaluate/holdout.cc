@@ -1,68 +1,46 @@
 #include "core/evaluate/holdout.h"
 
 namespace mutuals::evaluate {
-namespace {
 
-// Hides exactly `count` of the edges that are `eligible`, each as likely as another.
-template <typename Eligible>
-void HideAtRandom(std::span<Role> roles, size_t count, Random& random, Eligible eligible) {
-  size_t left = 0;
-  for (size_t i = 0; i < roles.size(); ++i) left += eligible(i);
-  for (size_t i = 0; count > 0; ++i) {
-    if (!eligible(i) || random() % left-- >= count) continue;
-    roles[i] = Role::kHidden;
-    --count;
+Holdout::Holdout(const EdgeList& list, const Split& split)
+    : list_(list), edges_per_step_(split.edges_per_step), graph_(list.Build(split.roles, split.by_time())) {
+  for (size_t i = 0; i < split.roles.size(); ++i) {
+    if (split.roles[i] == Role::kHidden) order_.push_back(i);
   }
+  if (split.by_time()) std::ranges::stable_sort(order_, {}, [&](size_t edge) { return list.times[edge]; });
+  BeginStep();
 }
 
-double TimeOfNthLatest(const EdgeList& list, size_t n) {
-  std::vector<double> times = list.times;
-  std::ranges::nth_element(times, times.end() - n);
-  return *(times.end() - n);
-}
-
-}  // namespace
-
-bool HasLatestEdges(const EdgeList& list) {
-  const size_t count = std::max<size_t>(list.edges.size() / kFolds, 1);
-  return TimeOfNthLatest(list, (count + 1) / 2) >
-         TimeOfNthLatest(list, std::min(2 * count + 1, list.edges.size()));
-}
-
-std::vector<Role> HideForTest(const EdgeList& list, Random& random) {
-  std::vector<Role> roles(list.edges.size(), Role::kVisible);
-  size_t count = roles.size() / kFolds;
-  if (list.times.empty() || count == 0) {
-    HideAtRandom(roles, count, random, [](size_t /*edge*/) { return true; });
-    return roles;
+bool Holdout::NextStep() {
+  if (end_ == order_.size()) return false;
+  std::vector<graph::Change> changes;
+  for (const size_t edge : std::span(order_).subspan(begin_, end_ - begin_)) {
+    changes.push_back({.source = list_.ids[list_.edges[edge].source],
+                       .target = list_.ids[list_.edges[edge].target],
+                       .time = graph::ToTime(list_.SecondOf(edge))});
   }
-  const double cut = TimeOfNthLatest(list, count);
-  for (size_t i = 0; i < roles.size(); ++i) {
-    if (list.times[i] <= cut) continue;
-    roles[i] = Role::kHidden;
-    --count;
-  }
-  HideAtRandom(roles, count, random, [&](size_t edge) { return list.times[edge] == cut; });
-  return roles;
+  graph_->Apply(changes);
+  BeginStep();
+  return true;
 }
 
-std::vector<Role> HideForFitting(std::span<const Role> test, Random& random) {
-  std::vector<Role> roles(test.size());
-  std::ranges::transform(test, roles.begin(),
-                         [](Role role) { return role == Role::kVisible ? role : Role::kAbsent; });
-  HideAtRandom(roles, std::ranges::count(roles, Role::kVisible) / kFolds, random,
-               [&](size_t edge) { return test[edge] == Role::kVisible; });
-  return roles;
-}
+void Holdout::BeginStep() {
+  view_ = graph_->Publish();
+  begin_ = end_;
+  end_ = edges_per_step_ == 0 ? order_.size() : std::min(end_ + edges_per_step_, order_.size());
+  while (end_ < order_.size() && list_.times[order_[end_]] == list_.times[order_[end_ - 1]]) ++end_;
 
-Holdout::Holdout(const EdgeList& list, std::span<const Role> roles)
-    : graph_(list.Build(roles)), view_(graph_->Publish()) {
-  for (size_t i = 0; i < roles.size(); ++i) {
-    if (roles[i] != Role::kHidden) continue;
-    const Edge edge = hidden_.emplace_back(list.edges[i]);
-    if (list.kind == graph::Kind::kFriends) hidden_.push_back({edge.target, edge.source});
+  hidden_.clear();
+  for (size_t i = begin_; i < end_; ++i) {
+    const Edge edge = hidden_.emplace_back(list_.edges[order_[i]]);
+    if (list_.kind == graph::Kind::kFriends) hidden_.push_back({edge.target, edge.source});
   }
   std::ranges::sort(hidden_);
+}
+
+size_t Holdout::ShareOf(size_t total) const {
+  if (total >= 2 * order_.size()) return total;
+  return total * end_ / order_.size() - total * begin_ / order_.size();
 }
 
 std::span<const Edge> Holdout::HiddenFrom(Node viewer) const {

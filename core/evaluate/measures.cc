@@ -16,38 +16,37 @@ size_t BandOf(const graph::View& view, Node viewer) {
   return std::ranges::upper_bound(kBands, view.Out(viewer).size()) - kBands.begin() - 1;
 }
 
-PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
-                          const rank::Model& model, uint32_t k, Job& job) {
-  struct Outcome {
-    std::span<const Edge> hidden;
-    uint32_t found = 0;
-    uint32_t first_rank = 0;
-  };
-  std::vector<Outcome> outcomes;
-  for (const Node viewer : viewers) outcomes.push_back({holdout.HiddenFrom(viewer)});
-  const auto ask = [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
+void PageOutcomes::Ask(const Holdout& holdout, std::span<const Node> viewers, const rank::Model& model,
+                    uint32_t k, Job& job) {
+  const size_t first = outcomes_.size();
+  for (const Node viewer : viewers) {
+    outcomes_.push_back({BandOf(holdout.view(), viewer), holdout.HiddenFrom(viewer).size()});
+  }
+  seconds_ += job.ForEach(viewers.size(), [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
     const rank::Query query = {
         .viewer = viewers[i], .scorer = rank::Scorer::kLearned, .limit = k, .model = &model};
     const auto page = rank::Suggest(holdout.view(), query, scratch, meter);
+    const std::span<const Edge> hidden = holdout.HiddenFrom(viewers[i]);
     for (size_t rank = page.size(); rank > 0; --rank) {
-      if (!HasTarget(outcomes[i].hidden, page[rank - 1].node)) continue;
-      ++outcomes[i].found;
-      outcomes[i].first_rank = rank;
+      if (!HasTarget(hidden, page[rank - 1].node)) continue;
+      ++outcomes_[first + i].found;
+      outcomes_[first + i].first_rank = rank;
     }
-  };
+  });
+}
 
-  const auto count = static_cast<double>(viewers.size());
-  PageMeasures measures = {.query_seconds = job.ForEach(viewers.size(), ask) / count};
+PageMeasures PageOutcomes::Means() const {
+  const auto count = static_cast<double>(outcomes_.size());
+  PageMeasures measures = {.query_seconds = seconds_ / count};
   std::array<size_t, kBands.size()> band_sizes{};
-  for (const Node viewer : viewers) ++band_sizes[BandOf(holdout.view(), viewer)];
-  for (size_t i = 0; i < viewers.size(); ++i) {
-    const double recall = outcomes[i].found / static_cast<double>(outcomes[i].hidden.size());
+  for (const Outcome& outcome : outcomes_) ++band_sizes[outcome.band];
+  for (const auto [band, hidden, found, first_rank] : outcomes_) {
+    const double recall = found / static_cast<double>(hidden);
     measures.recall_by_viewer.push_back(recall);
-    if (outcomes[i].found == 0) continue;
-    const size_t band = BandOf(holdout.view(), viewers[i]);
+    if (found == 0) continue;
     measures.recall += recall / count;
     measures.hit_rate += 1 / count;
-    measures.reciprocal_rank += 1 / count / outcomes[i].first_rank;
+    measures.reciprocal_rank += 1 / count / first_rank;
     measures.recall_by_band[band] += recall / static_cast<double>(band_sizes[band]);
   }
   return measures;

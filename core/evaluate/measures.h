@@ -32,8 +32,24 @@ struct PageMeasures {
   std::vector<float> recall_by_viewer;
 };
 
-PageMeasures MeasurePages(const Holdout& holdout, std::span<const Node> viewers,
-                          const rank::Model& model, uint32_t k, Job& job);
+// Gathers those over the steps of a holdout.
+class PageOutcomes {
+ public:
+  void Ask(const Holdout& holdout, std::span<const Node> viewers, const rank::Model& model,
+           uint32_t k, Job& job);
+  PageMeasures Means() const;
+
+ private:
+  struct Outcome {
+    size_t band;
+    size_t hidden;
+    uint32_t found = 0;
+    uint32_t first_rank = 0;
+  };
+
+  std::vector<Outcome> outcomes_;
+  double seconds_ = 0;
+};
 
 // Up to `count` pairs of different nodes that are not an edge, visible or hidden. There are fewer
 // only if the graph is all but complete.

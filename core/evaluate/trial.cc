@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/evaluate/fit.h"
+#include "core/rank/learned/features.h"
 
 namespace mutuals::evaluate {
 namespace {
@@ -13,34 +15,84 @@ using rank::Scorer;
 
 constexpr Scorer kDefaultFormula = Scorer::kAdamicAdar;
 
-Model Learn(const EdgeList& list, std::span<const Role> test, Random& random, Job& job) {
-  const std::vector<TrainingExample> examples = GatherTrainingExamples(list, test, random, job);
-  if (examples.empty()) return kDefaultFormula;
-  return Fit(examples, random, job);
+// Recall stops rising at about these many.
+constexpr size_t kScreeningViewers = 30'000;
+constexpr size_t kTrialViewers = 15'000;
+constexpr size_t kFinalViewers = 100'000;
+
+Model Learn(const EdgeList& list, const Split& test, Random& random, Job& job) {
+  namespace learned = rank::learned;
+  learned::Weights weights = {{.times = test.by_time(), .groups = !list.memberships.empty()}};
+  const learned::FeatureRange screening = ScreeningFeatures(weights.inputs);
+  const learned::FeatureRange final = FinalFeatures(weights.inputs);
+  std::vector<TrainingExample> examples;
+  const auto gather = [&](Stage stage, size_t viewers) {
+    examples.clear();
+    examples = GatherTrainingExamples(list, test, weights, stage, viewers, random, job);
+    return !examples.empty();
+  };
+  if (!gather(Stage::kScreening, kScreeningViewers)) return kDefaultFormula;
+  weights.screening = Fit(examples, screening, random, job);
+  // A first fit with the most finalists tells how many this graph needs.
+  if (!gather(Stage::kFinal, kTrialViewers)) return kDefaultFormula;
+  weights.finalists = ChooseFinalists(examples, final, Fit(examples, final, random, job));
+  if (!gather(Stage::kFinal, kFinalViewers)) return kDefaultFormula;
+  weights.final = Fit(examples, final, random, job);
+  return weights;
 }
 
-void MeasurePairs(const EdgeList& list, const Holdout& holdout, size_t sample, Random& random,
-                  Job& job, Trial& trial) {
+// What one scorer did over the steps of a test.
+struct Outcomes {
+  PageOutcomes pages;
+  std::vector<double> edge_scores;
+  std::vector<double> non_edge_scores;
+};
+
+std::vector<Edge> DrawHiddenEdges(const EdgeList& list, const Holdout& holdout, size_t count,
+                                  Random& random) {
   std::vector<Edge> edges(holdout.hidden().begin(), holdout.hidden().end());
   // A friendship is scored once, from either end.
   std::erase_if(edges, [&](Edge edge) { return edge != list.Normalized(edge); });
-  KeepSample(edges, sample, random);
+  KeepSample(edges, count, random);
   for (Edge& edge : edges) {
     if (list.kind == graph::Kind::kFriends && random() % 2 == 0) {
       std::swap(edge.source, edge.target);
     }
   }
-  const std::vector<Edge> non_edges = DrawNonEdges(list, edges.size(), random);
+  return edges;
+}
 
-  for (const Scorer scorer : rank::kScorers) {
-    const Model model = trial.ModelOf(scorer);
-    const std::vector<double> scores = ScorePairs(holdout.view(), edges, model, job);
-    trial.results[static_cast<size_t>(scorer)].auc =
-        Auc(scores, ScorePairs(holdout.view(), non_edges, model, job));
-    if (scorer != Scorer::kCommonNeighbors) continue;
-    trial.within_two_hops =
-        1 - static_cast<double>(std::ranges::count(scores, 0)) / static_cast<double>(scores.size());
+void Test(const EdgeList& list, const Split& test, const TrialOptions& options, Random& random,
+          Job& job, Trial& trial) {
+  std::array<Outcomes, std::size(rank::kScorers)> outcomes;
+  Holdout holdout(list, test);
+  do {
+    const graph::View& view = holdout.view();
+    const size_t sample = holdout.ShareOf(options.sample);
+    const std::vector<Node> viewers = holdout.DrawViewers(sample, random);
+    for (const Node viewer : viewers) ++trial.viewers_by_band[BandOf(view, viewer)];
+    const auto edges =
+        options.score_pairs ? DrawHiddenEdges(list, holdout, sample, random) : std::vector<Edge>();
+    const std::vector<Edge> non_edges = DrawNonEdges(list, edges.size(), random);
+    for (const Scorer scorer : rank::kScorers) {
+      const Model model = trial.ModelOf(scorer);
+      Outcomes& own = outcomes[static_cast<size_t>(scorer)];
+      own.pages.Ask(holdout, viewers, model, options.k, job);
+      std::ranges::copy(ScorePairs(view, edges, model, job), std::back_inserter(own.edge_scores));
+      std::ranges::copy(ScorePairs(view, non_edges, model, job),
+                        std::back_inserter(own.non_edge_scores));
+    }
+  } while (holdout.NextStep());
+
+  for (size_t i = 0; i < outcomes.size(); ++i) {
+    trial.results[i] = {outcomes[i].pages.Means(),
+                        Auc(outcomes[i].edge_scores, outcomes[i].non_edge_scores)};
   }
+  const std::vector<double>& mutuals =
+      outcomes[static_cast<size_t>(Scorer::kCommonNeighbors)].edge_scores;
+  if (mutuals.empty()) return;
+  trial.within_two_hops =
+      1 - static_cast<double>(std::ranges::count(mutuals, 0)) / static_cast<double>(mutuals.size());
 }
 
 // Whether its gain in recall, viewer by viewer, is more than two standard errors.
@@ -61,26 +113,19 @@ bool ClearlyBeats(const Trial& trial, Scorer challenger, Scorer holder) {
 
 Trial RunTrial(const EdgeList& list, const TrialOptions& options, Job& job) {
   Random random(options.seed);
-  const std::vector<Role> test = HideForTest(list, random);
+  const Split test = SplitForTest(list, random);
   // Fitting has numbers of its own, so that the formulas' figures do not depend on it.
   Random for_fitting(random());
-  Trial trial = {.hidden_edges = static_cast<size_t>(std::ranges::count(test, Role::kHidden)),
+  Trial trial = {.hidden_edges = test.CountOf(Role::kHidden),
+                 .by_time = test.by_time(),
                  .model = Learn(list, test, for_fitting, job)};
-
-  const Holdout holdout(list, test);
-  const std::vector<Node> viewers = holdout.DrawViewers(options.sample, random);
-  for (const Node viewer : viewers) ++trial.viewers_by_band[BandOf(holdout.view(), viewer)];
-  for (const Scorer scorer : rank::kScorers) {
-    trial.results[static_cast<size_t>(scorer)].pages =
-        MeasurePages(holdout, viewers, trial.ModelOf(scorer), options.k, job);
-  }
-  if (options.score_pairs) MeasurePairs(list, holdout, options.sample, random, job, trial);
+  Test(list, test, options, random, job, trial);
   return trial;
 }
 
 Trial MeanOf(std::span<const Trial> trials) {
   const double weight = 1 / static_cast<double>(trials.size());
-  Trial mean = {.hidden_edges = trials.front().hidden_edges};
+  Trial mean = {.hidden_edges = trials.front().hidden_edges, .by_time = trials.front().by_time};
   for (const Trial& trial : trials) {
     mean.within_two_hops += weight * trial.within_two_hops;
     for (size_t band = 0; band < kBands.size(); ++band) {
@@ -126,10 +171,16 @@ std::optional<Scorer> ClearWinner(const Trial& trial) {
   return std::nullopt;
 }
 
-uint64_t EstimateTrialBytes(const graph::Counts& counts) {
+uint64_t EstimateTrialBytes(const graph::View& view) {
+  const graph::Counts& counts = view.counts();
   // The plain lists, one graph built from them, and the arrays that it is sorted in.
-  const uint64_t pairs = counts.of(graph::Relation::kEdge) + counts.of(graph::Relation::kBlock);
-  return 28 * pairs + 120 * counts.nodes + EstimateTrainingBytes(counts.nodes);
+  const uint64_t pairs = counts.of(graph::Relation::kEdge) + counts.of(graph::Relation::kBlock) +
+                         counts.of(graph::Relation::kMembership);
+  const uint64_t for_times =
+      view.timeline().empty() ? 0 : 8 * pairs + 80 * uint64_t{view.node_limit()} + (64 << 20);
+  const uint64_t bytes_per_node = counts.groups > 0 ? 160 : 120;
+  return 28 * pairs + bytes_per_node * view.node_limit() + for_times +
+         EstimateTrainingBytes(counts.nodes);
 }
 
 }  // namespace mutuals::evaluate

@@ -34,8 +34,10 @@ struct Trial {
   }
 
   size_t hidden_edges = 0;
+  // Whether those were the latest.
+  bool by_time = false;
   std::array<double, kBands.size()> viewers_by_band{};
-  // The share of the hidden edges whose ends have a mutual. No scorer can suggest the others.
+  // The share of the hidden edges whose ends have a mutual. Only a group can bring up the others.
   double within_two_hops = 0;
   // In the order of rank::kScorers.
   std::array<Result, std::size(rank::kScorers)> results;
@@ -57,6 +59,6 @@ rank::Scorer BestScorer(const Trial& trial);
 std::optional<rank::Scorer> ClearWinner(const Trial& trial);
 
 // A little above the most memory that copying a graph and running a trial on it take.
-uint64_t EstimateTrialBytes(const graph::Counts& counts);
+uint64_t EstimateTrialBytes(const graph::View& view);
 
 }  // namespace mutuals::evaluate

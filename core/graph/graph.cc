@@ -24,6 +24,7 @@ bool IsQuickerToSearch(const NodeSet& a, const NodeSet& b) {
 Graph::~Graph() {
   // That frees the lists of nodes by label.
   SetPolicy({});
+  timeline_.Free();
   for (SetTable& table : tables_.sets) {
     for (Node node = 0; node < tables_.ids.limit(); ++node) {
       PendingVersion discarded(pending_->version());
@@ -80,6 +81,7 @@ void Graph::Prefetch(std::span<const Key> keys) const {
     if (!keys[i].node) tables_.ids.Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kOutgoing).Prefetch(*nodes[i]);
     tables_.of(Relation::kEdge, Direction::kIncoming).Prefetch(*nodes[i]);
+    if (!timeline_.empty()) timeline_.Prefetch(*nodes[i]);
   }
   std::array<NodeSet, 2 * kPrefetchBatch> sets;
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -135,9 +137,9 @@ bool Graph::Link(Relation relation, Node source, Node target) {
   if (Linked(relation, source, target)) return false;
   if (relation == Relation::kEdge) CountEdge(source, target, +1);
   if (relation == Relation::kMembership) counts_.groups += Members(target).empty();
-  EditSet(tables_.of(relation, Direction::kOutgoing), source, tables_.ids.limit(), *pending_,
+  EditSet(tables_.of(relation, Direction::kOutgoing), source, BitmapRange(relation), *pending_,
           [&](NodeSetEditor set) { set.Insert(target); });
-  EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
+  EditSet(tables_.of(relation, Direction::kIncoming), target, BitmapRange(relation), *pending_,
           [&](NodeSetEditor set) { set.Insert(source); });
   ++counts_.of(relation);
   return true;
@@ -145,9 +147,9 @@ bool Graph::Link(Relation relation, Node source, Node target) {
 
 bool Graph::Unlink(Relation relation, Node source, Node target) {
   if (!Linked(relation, source, target)) return false;
-  EditSet(tables_.of(relation, Direction::kOutgoing), source, tables_.ids.limit(), *pending_,
+  EditSet(tables_.of(relation, Direction::kOutgoing), source, BitmapRange(relation), *pending_,
           [&](NodeSetEditor set) { set.Erase(target); });
-  EditSet(tables_.of(relation, Direction::kIncoming), target, tables_.ids.limit(), *pending_,
+  EditSet(tables_.of(relation, Direction::kIncoming), target, BitmapRange(relation), *pending_,
           [&](NodeSetEditor set) { set.Erase(source); });
   if (relation == Relation::kEdge) CountEdge(source, target, -1);
   if (relation == Relation::kMembership) counts_.groups -= Members(target).empty();

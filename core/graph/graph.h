@@ -119,6 +119,10 @@ class Graph {
   }
   NodeSet Out(Node node) const { return Read(Relation::kEdge, Direction::kOutgoing, node); }
   NodeSet In(Node node) const { return Read(Relation::kEdge, Direction::kIncoming, node); }
+  // What an editor weighs a set's size against. Nothing probes a group, so none gets a bitmap.
+  Node BitmapRange(Relation relation) const {
+    return relation == Relation::kMembership ? kMaxNodes : tables_.ids.limit();
+  }
   NodeSet Members(Node group) const {
     return Read(Relation::kMembership, Direction::kIncoming, group);
   }

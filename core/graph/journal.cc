@@ -18,8 +18,17 @@ std::vector<Journal::Entry> Journal::Entries() const {
   };
 
   std::vector<Entry> kept;
+  kept.reserve(all.size());
   absl::flat_hash_map<Node, EdgeHistory> histories(all.size());
+  // The map is far larger than a cache.
+  const auto prefetch_after = [&](const Entry& entry, std::span<const Entry> entries) {
+    constexpr ptrdiff_t kAhead = 8;
+    if (&entries.back() - &entry < kAhead) return;
+    histories.prefetch((&entry)[kAhead].source);
+    histories.prefetch((&entry)[kAhead].target);
+  };
   for (const Entry& entry : all) {
+    prefetch_after(entry, all);
     const bool keep = entry.time > floor_ && !erased_since(entry.source, entry) &&
                       !erased_since(entry.target, entry);
     if (keep) kept.push_back(entry);
@@ -30,7 +39,10 @@ std::vector<Journal::Entry> Journal::Entries() const {
       if (entry.time <= floor_) history.Add(entry.time);
     }
   }
-  for (Entry& entry : kept) entry.before = {histories[entry.source], histories[entry.target]};
+  for (Entry& entry : kept) {
+    prefetch_after(entry, kept);
+    entry.before = {histories[entry.source], histories[entry.target]};
+  }
   return kept;
 }
 

@@ -19,8 +19,8 @@ namespace mutuals::graph {
 
 class Journal {
  public:
-  // It has room for twice as many, which take 15 MiB.
-  static constexpr size_t kKept = 1 << 17;
+  // It has room for twice as many, which take 30 MiB.
+  static constexpr size_t kKept = 1 << 18;
 
   struct Entry {
     bool operator==(const Entry&) const = default;

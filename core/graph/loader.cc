@@ -53,7 +53,7 @@ bool Loader::SetList(Relation relation, Direction direction, Node owner,
   }
   graph_->counts_.of(relation) += outgoing_count;
   graph_->counts_.groups += owner_use == Use::kGroup && !members.empty();
-  EditSet(graph_->tables_.of(relation, direction), owner, graph_->tables_.ids.limit(),
+  EditSet(graph_->tables_.of(relation, direction), owner, graph_->BitmapRange(relation),
           *graph_->pending_, [&](NodeSetEditor set) { set.Assign(members); });
   return true;
 }

@@ -1,11 +1,11 @@
 // All that one version of a graph knows of time. It takes no memory until something is dated.
 //
-// Threading: as for a PersistentMap.
+// Threading: as for a VersionedArray.
 #pragma once
 
 #include "core/graph/activity.h"
 #include "core/graph/journal.h"
-#include "core/graph/persistent_array.h"
+#include "core/graph/versioned_array.h"
 
 namespace mutuals::graph {
 
@@ -13,6 +13,7 @@ class Timeline {
  public:
   // Any number will do for `node`.
   const Activity& operator[](Node node) const { return activity_[node]; }
+  void Prefetch(Node node) const { __builtin_prefetch(&activity_[node]); }
   // Whether nothing has ever been dated.
   bool empty() const { return activity_.empty() && clock_ == kNever; }
   // The graph's own "now": the time of the latest edge that it has ever had, or kNever.
@@ -43,10 +44,12 @@ class Timeline {
     return true;
   }
 
+  void Free() { activity_.Free(); }
+
  private:
   friend class Loader;
 
-  PersistentArray<Activity> activity_;
+  VersionedArray<Activity> activity_;
   Journal journal_;
   Second clock_ = kNever;
 };

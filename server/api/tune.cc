@@ -37,7 +37,7 @@ absl::StatusOr<evaluate::EdgeList> CopyGraph(Stream& stream) {
     return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
                  evaluate::kMinEdges);
   }
-  RETURN_IF_ERROR(CheckMemory(stream, evaluate::EstimateTrialBytes(state->view->counts())));
+  RETURN_IF_ERROR(CheckMemory(stream, evaluate::EstimateTrialBytes(*state->view)));
   return evaluate::EdgeList::CopyOf(*state->view);
 }
 
@@ -61,11 +61,23 @@ absl::StatusOr<evaluate::Trial> RunWatched(uint64_t seed, Stream& stream, v1::Tu
 }
 
 void Describe(const evaluate::Trial& trial, v1::TuneReport& report) {
+  using evaluate::kBands;
   for (const rank::Scorer scorer : rank::kScorers) {
     v1::TuneReport::Result& result = *report.add_results();
     result.set_scorer(ToApi(scorer));
     result.set_recall_at_10(trial.of(scorer).pages.recall);
   }
+  for (size_t band = 0; band < kBands.size(); ++band) {
+    if (trial.viewers_by_band[band] == 0) continue;
+    v1::TuneReport::ViewerKind& kind = *report.add_viewer_kinds();
+    kind.set_min_degree(kBands[band]);
+    if (band + 1 < kBands.size()) kind.set_max_degree(kBands[band + 1] - 1);
+    kind.set_viewer_count(trial.viewers_by_band[band]);
+    for (int i = 0; i < report.results_size(); ++i) {
+      report.mutable_results(i)->add_recall_by_kind(trial.results[i].pages.recall_by_band[band]);
+    }
+  }
+  report.set_split(trial.by_time ? v1::TuneReport::SPLIT_TIME : v1::TuneReport::SPLIT_RANDOM);
   report.set_viewer_count(std::reduce(trial.viewers_by_band.begin(), trial.viewers_by_band.end()));
   report.set_best_formula(ToApi(BestFormula(trial)));
   report.set_chosen(ToApi(BestScorer(trial)));

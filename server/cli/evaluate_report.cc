@@ -35,9 +35,7 @@ double RecallSpread(std::span<const Trial> trials, const Trial& mean, Scorer sco
 }
 
 std::string BandName(size_t band) {
-  if (band + 1 == kBands.size()) return fmt::format("{}+", kBands[band]);
-  const uint32_t last = kBands[band + 1] - 1;
-  return last == kBands[band] ? fmt::to_string(last) : fmt::format("{}-{}", kBands[band], last);
+  return RangeName(kBands[band], band + 1 == kBands.size() ? std::nullopt : std::optional(kBands[band + 1] - 1));
 }
 
 void PrintScorers(const Evaluation& evaluation, const Trial& mean) {
@@ -100,10 +98,10 @@ void PrintAsText(const Evaluation& evaluation) {
   fmt::print(
       "{}, {}. Hid {} {}{}.\n", Counted(list.ids.size(), "node"),
       Counted(list.edges.size(), "edge"), fmt::group_digits(mean.hidden_edges),
-      list.times.empty() ? "at random" : "that came last",
+      mean.by_time ? "that came last" : "at random",
       evaluation.trials.size() > 1 ? fmt::format(", {} times", evaluation.trials.size()) : "");
-  fmt::print("{:.1f}% of those lie within two hops, and no scorer can suggest the rest.\n\n",
-             100 * mean.within_two_hops);
+  fmt::print("{:.1f}% of those lie within two hops, and {} can suggest the rest.\n\n",
+             100 * mean.within_two_hops, list.memberships.empty() ? "no scorer" : "only groups");
   PrintScorers(evaluation, mean);
   fmt::print("\n");
   PrintBands(evaluation, mean);
@@ -124,6 +122,7 @@ void PrintAsJson(const Evaluation& evaluation) {
   Json report = {{"node_count", evaluation.list.ids.size()},
                  {"edge_count", evaluation.list.edges.size()},
                  {"hidden_count", mean.hidden_edges},
+                 {"split", mean.by_time ? "time" : "random"},
                  {"runs", evaluation.trials.size()},
                  {"k", evaluation.k},
                  {"within_two_hops", mean.within_two_hops}};
@@ -142,6 +141,11 @@ std::string FlagNameOf(Scorer scorer) {
   std::string name(NameOf(scorer));
   std::ranges::replace(name, '_', '-');
   return name;
+}
+
+std::string RangeName(uint32_t first, std::optional<uint32_t> last) {
+  if (!last) return fmt::format("{}+", first);
+  return last == first ? fmt::to_string(first) : fmt::format("{}-{}", first, *last);
 }
 
 std::string WithBar(double value, double highest) {

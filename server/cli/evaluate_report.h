@@ -1,6 +1,7 @@
 // Prints what `mutuals evaluate` measured: the mean over its runs, and their spread.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,6 +23,8 @@ void PrintAsJson(const Evaluation& evaluation);
 
 // As --scorer takes it.
 std::string FlagNameOf(rank::Scorer scorer);
+// As in "3-9", "0" and "100+".
+std::string RangeName(uint32_t first, std::optional<uint32_t> last);
 // The number, and a bar that is full at `highest`.
 std::string WithBar(double value, double highest);
 // As in "12.5% more than".

@@ -14,7 +14,8 @@ namespace mutuals::engine {
 namespace {
 
 using rank::learned::Weights;
-using FlatWeights = std::array<float, sizeof(Weights) / sizeof(float)>;
+using Networks = std::array<rank::learned::Network, 2>;
+using FlatWeights = std::array<float, sizeof(Networks) / sizeof(float)>;
 
 std::optional<rank::Scorer> FormulaNamed(std::string_view name) {
   for (const rank::Scorer formula : rank::kFormulas) {
@@ -26,14 +27,16 @@ std::optional<rank::Scorer> FormulaNamed(std::string_view name) {
 std::optional<rank::Model> Decode(const storage::v1::Model& record) {
   if (const auto formula = FormulaNamed(record.name())) return *formula;
   FlatWeights flat;
-  const auto in_range = [](float weight) { return std::abs(weight) <= Weights::kLargest; };
+  const auto in_range = [](float weight) { return std::abs(weight) <= rank::learned::Network::kLargest; };
   if (record.feature_set() != rank::learned::kFeatureSet ||
+ record.finalists() > rank::learned::kMaxFinalists ||
       record.weights_size() != std::ssize(flat) ||
       !std::ranges::all_of(record.weights(), in_range)) {
     return std::nullopt;
   }
   std::ranges::copy(record.weights(), flat.begin());
-  return std::bit_cast<Weights>(flat);
+  const auto networks = std::bit_cast<Networks>(flat);
+  return Weights{{record.uses_times(), record.uses_groups()}, record.finalists(), networks[0], networks[1]};
 }
 
 }  // namespace
@@ -55,11 +58,15 @@ storage::v1::Model ToStored(const rank::Model& model, rank::Scorer best_formula)
     record.mutable_name()->assign(rank::NameOf(*formula));
     return record;
   }
-  const auto flat = std::bit_cast<FlatWeights>(std::get<Weights>(model));
+  const auto& weights = std::get<Weights>(model);
+  const auto flat = std::bit_cast<FlatWeights>(Networks{weights.screening, weights.final});
   record.set_name(fmt::format(
       "learned-{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(flat.data()), sizeof(flat))));
   record.set_feature_set(rank::learned::kFeatureSet);
   record.mutable_weights()->Add(flat.begin(), flat.end());
+  record.set_finalists(weights.finalists);
+  record.set_uses_times(weights.inputs.times);
+  record.set_uses_groups(weights.inputs.groups);
   record.mutable_best_formula()->assign(rank::NameOf(best_formula));
   return record;
 }

@@ -17,6 +17,6 @@ add_executable(rank_bench EXCLUDE_FROM_ALL
   ${allocator})
 mutuals_target(rank_bench)
 target_link_libraries(rank_bench PRIVATE
-  PkgConfig::JEMALLOC mutuals_core mutuals_edgelist absl::flat_hash_map graphblas)
+  PkgConfig::JEMALLOC mutuals_evaluate mutuals_edgelist absl::flat_hash_map graphblas)
 # The baseline gets every advantage.
 set_property(SOURCE baseline.cc PROPERTY COMPILE_OPTIONS -O3 -march=native)

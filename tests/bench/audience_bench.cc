@@ -45,6 +45,8 @@ class AudienceRace {
       RaceFilter(key, values);
       RacePolicy(key, values);
     }
+    RaceActivity();
+    RaceGroups();
   }
 
  private:
@@ -145,11 +147,12 @@ class AudienceRace {
 
   // Each viewer has ruled out its own best suggestions, and random nodes to make up the number.
   void RaceLongLists() {
+    const std::vector<uint32_t> viewers = Draw(kListOwners);
     for (const auto& [relation, name] : {std::pair(graph::Relation::kDismissal, "dismissals"),
                                          std::pair(graph::Relation::kPending, "pending requests"),
                                          std::pair(graph::Relation::kSnooze, "snoozes")}) {
-      const std::vector<uint32_t> viewers = Draw(kListOwners);
       const auto plain = view_;
+      std::vector<Change> all;
       for (const uint32_t viewer : viewers) {
         const std::string_view id = edges_.ids[viewer];
         std::vector<Change> changes(
@@ -158,11 +161,54 @@ class AudienceRace {
         const auto best = rank::Suggest(*plain, {plain->Find(id)}, scratch_, meter_);
         for (size_t i = 0; i < best.size(); ++i) changes[i].target = plain->Id(best[i].node);
         std::erase_if(changes, [&](const Change& change) { return change.target == id; });
-        graph_->Apply(changes);
+        all.insert(all.end(), changes.begin(), changes.end());
       }
+      graph_->Apply(all);
       view_ = graph_->Publish();
       Race(fmt::format("{} {}", kLongList, name), "a plain query", Suggest(view_), Suggest(plain),
            viewers);
+      for (Change& change : all) change.action = Change::Action::kUnlink;
+      graph_->Apply(all);
+      view_ = graph_->Publish();
+    }
+  }
+
+  // Everyone is seen once, within a hundred days.
+  void RaceActivity() {
+    const auto day = [](uint32_t number) {
+      return graph::Time(std::chrono::days(20'000 + number));
+    };
+    Measure("a node's activity", edges_.node_count(), [&] {
+      for (const std::string& id : edges_.ids) {
+        const Change change = {
+            .action = Change::Action::kTouch, .source = id, .time = day(random_() % 100)};
+        graph_->Apply({&change, 1});
+      }
+    });
+    Race("active_within that passes half", "a plain query",
+         Suggest(view_, {.active_since = day(50)}), Suggest(view_));
+  }
+
+  // Everyone joins groups of about 100, of about 10,000 and of everyone, and so do some newcomers.
+  void RaceGroups() {
+    const std::vector<uint32_t> viewers = Draw(kViewers);
+    for (const size_t size : {edges_.node_count(), size_t{10'000}, size_t{100}}) {
+      const auto join = [&](const std::string& id) {
+        const std::string group =
+            fmt::format("{}-{}", size, random_() % std::max<size_t>(edges_.node_count() / size, 1));
+        const Change change = {
+            .source = id, .target = group, .relation = graph::Relation::kMembership};
+        graph_->Apply({&change, 1});
+      };
+      const std::string name = fmt::format("one more group each, of {}", size);
+      Measure(name, edges_.node_count(), [&] {
+        std::ranges::for_each(edges_.ids, join);
+        for (const uint32_t viewer : viewers) join(NewcomerId(viewer));
+      });
+      const Ask newcomer = [this](uint32_t viewer) {
+        rank::Suggest(*view_, {.viewer = view_->Find(NewcomerId(viewer))}, scratch_, meter_);
+      };
+      Race("a newcomer with " + name, "a plain query", newcomer, Suggest(view_), viewers);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <random>
 
+#include "core/evaluate/trial.h"
 #include "core/rank/suggest.h"
 #include "tests/bench/baseline.h"
 
@@ -15,13 +16,9 @@ namespace {
 constexpr size_t kRounds = 7;
 constexpr size_t kViewers = 500;
 
-// No step of a query depends on the weights but the last sort, so random ones cost the same.
-rank::Model RandomModel(std::mt19937_64& random) {
-  const auto draw = [&] { return std::normal_distribution<float>(0, 0.1)(random); };
-  rank::learned::Weights weights{};
-  for (auto& layer : weights.input) std::ranges::generate(layer, draw);
-  std::ranges::generate(weights.output, draw);
-  return weights;
+rank::Model Tune(const graph::View& view) {
+  evaluate::Job job(1, [](size_t count, evaluate::Job::RangeBody body) { body(0, 0, count); });
+  return RunTrial(evaluate::EdgeList::CopyOf(view), {.sample = 1, .score_pairs = false}, job).model;
 }
 
 template <typename Rank>
@@ -36,7 +33,7 @@ double MicrosecondsEach(std::span<const uint32_t> viewers, Rank rank) {
 
 void RaceLearned(const EdgeList& graph, const graph::View& view) {
   std::mt19937_64 random(1);
-  const rank::Model model = RandomModel(random);
+  const rank::Model model = Tune(view);
   Baseline baseline(graph, rank::Scorer::kAdamicAdar);
   rank::Scratch scratch;
   rank::Meter meter;

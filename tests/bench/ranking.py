@@ -6,10 +6,11 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import IO
 
+from harness import Server
 from postgres import running
 
 from chart import draw_chart
-from support import SCRATCH, TOOLS, Report, all_nodes, command, seconds_of, serving, show
+from support import SCRATCH, TOOLS, Report, all_nodes, command, load, seconds_of, serving, show
 
 # Each friendship is stored in both directions, beside the weight of its target as a mutual.
 SCHEMA = """
@@ -77,13 +78,41 @@ def measure_learned(graphs: list[Path]) -> None:
             show(f"{graph.name}, {row['viewers']}",
                  f"{row['us']:.1f} us: {1 / speedup(row):.1f} times the baseline's cost")
     with serving("--in-memory", graph=graphs[-1]) as server:
-        seconds = seconds_of(lambda: list(server.Tune()))
-        show("tuning, and the peak of memory",
-             f"{seconds:.0f} s, {server.peak_resident_bytes() / 1e6:.0f} MB")
+        show_tuning("tuning", server)
+    with serving("--in-memory") as server:
+        dated, memberships = with_times_and_groups(graphs[-1])
+        show("importing it with times", f"{load(server, dated):.0f} s")
+        show("importing three groups a node", f"{load(server, memberships, '--memberships'):.0f} s")
+        show_tuning("tuning with both", server)
+
+
+def show_tuning(name: str, server: Server) -> None:
+    seconds = seconds_of(lambda: list(server.Tune()))
+    show(f"{name}, and the peak of memory",
+         f"{seconds:.0f} s, {server.peak_resident_bytes() / 1e6:.0f} MB")
+
+
+def with_times_and_groups(graph: Path) -> tuple[Path, Path]:
+    """A copy with an edge a second, and memberships of small, middling and large random groups."""
+    dated, memberships = SCRATCH / "dated.csv", SCRATCH / "memberships.csv"
+    nodes: dict[str, None] = {}
+    with graph.open() as rows, dated.open("w") as out:
+        print("source,target,created_at", file=out)
+        for second, row in enumerate(rows, 1_500_000_000):
+            source, target = row.split()[:2]
+            nodes[source] = nodes[target] = None
+            print(f"{source},{target},{second}", file=out)
+    dice = random.Random(1)
+    with memberships.open("w") as out:
+        print("node,group", file=out)
+        for node in nodes:
+            for groups in (10_000, 500, 10):
+                print(f"{node},{groups}-{dice.randrange(groups)}", file=out)
+    return dated, memberships
 
 
 def measure_audience(graphs: list[Path]) -> None:
-    """What labels, filters, the policy and long lists of rules cost, on the largest graph."""
+    """What labels, rules, activity and groups cost, on the largest graph."""
     for row in rank_bench(graphs[-1], "audience"):
         if "bytes_each" in row:
             show(row["case"], f"{row['bytes_each']:.1f} bytes a node")

@@ -41,10 +41,10 @@ def command(address: str, *words: object) -> list[str]:
     return [harness.BINARY, *map(str, words), "--server", address]
 
 
-def load(server: harness.Server, graph: Path) -> float:
+def load(server: harness.Server, graph: Path, *flags: str) -> float:
     """Imports a file, and returns how long that took."""
-    return seconds_of(lambda: subprocess.run(command(server.address, "import", graph), check=True,
-                                             stdout=subprocess.DEVNULL))
+    words = command(server.address, "import", graph, *flags)
+    return seconds_of(lambda: subprocess.run(words, check=True, stdout=subprocess.DEVNULL))
 
 
 @contextmanager

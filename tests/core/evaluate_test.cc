@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <set>
 
 #include "core/evaluate/training_examples.h"
@@ -14,6 +16,7 @@ using evaluate::Edge;
 using evaluate::EdgeList;
 using evaluate::Random;
 using evaluate::Role;
+using evaluate::Split;
 using evaluate::Trial;
 using graph::Node;
 using rank::Scorer;
@@ -29,6 +32,15 @@ EdgeList Ring(graph::Kind kind, Node nodes, size_t edges, Node span) {
         list.Normalized({source, static_cast<Node>((source + 1 + random() % span) % nodes)}));
   }
   list.edges.assign(drawn.begin(), drawn.end());
+  return list;
+}
+
+// One edge an hour, in random order.
+EdgeList Dated(EdgeList list) {
+  list.times.resize(list.edges.size());
+  for (size_t i = 0; i < list.times.size(); ++i)
+    list.times[i] = 1e9 + 3600 * static_cast<double>(i);
+  std::ranges::shuffle(list.times, Random(2));
   return list;
 }
 
@@ -57,11 +69,13 @@ TEST(MeasuresTest, AgreeWithAnExampleWorkedByHand) {
                          Numbered("n", 5),
                          std::vector<graph::Visibility>(5),
                          {{0, 1}, {0, 3}, {0, 4}, {1, 2}, {1, 3}}};
-  const Role roles[] = {Role::kVisible, Role::kHidden, Role::kHidden, Role::kVisible,
-                        Role::kVisible};
+  const Split split = {
+      {Role::kVisible, Role::kHidden, Role::kHidden, Role::kVisible, Role::kVisible}};
   evaluate::Job job(1, InOrder);
-  const auto pages = MeasurePages(evaluate::Holdout(list, roles), std::vector<Node>{0, 3, 4},
-                                  Scorer::kCommonNeighbors, 10, job);
+  evaluate::PageOutcomes outcomes;
+  outcomes.Ask(evaluate::Holdout(list, split), std::vector<Node>{0, 3, 4}, Scorer::kCommonNeighbors,
+               10, job);
+  const evaluate::PageMeasures pages = outcomes.Means();
   EXPECT_DOUBLE_EQ(pages.recall, (0.5 + 1 + 0) / 3);
   EXPECT_DOUBLE_EQ(pages.hit_rate, 2.0 / 3);
   EXPECT_DOUBLE_EQ(pages.reciprocal_rank, (0.5 + 1 + 0) / 3);
@@ -81,23 +95,125 @@ TEST_P(EvaluateTest, OnARandomGraphNoScorerBeatsChance) {
 
 TEST_P(EvaluateTest, ExamplesOweNothingToTheEdgesThatTheTestHides) {
   const EdgeList list = Ring(GetParam(), 200, 1000, 12);
-  const std::vector<Role> test = HideForTest(list, random_);
+  const Split test = SplitForTest(list, random_);
   EdgeList without = list;
   without.edges.clear();
-  for (size_t i = 0; i < test.size(); ++i) {
-    if (test[i] == Role::kVisible) without.edges.push_back(list.edges[i]);
+  for (size_t i = 0; i < test.roles.size(); ++i) {
+    if (test.roles[i] == Role::kVisible) without.edges.push_back(list.edges[i]);
   }
   ASSERT_EQ(without.edges.size(), 900);
 
   Random same_random = random_;
   evaluate::Job one_thread(1, InOrder);
-  const auto examples = GatherTrainingExamples(list, test, random_, job_);
-  const auto expected =
-      GatherTrainingExamples(without, std::vector(900, Role::kVisible), same_random, one_thread);
+  const auto gather = [](const EdgeList& graph, const Split& split, Random& random,
+                         evaluate::Job& job) {
+    return GatherTrainingExamples(graph, split, {}, evaluate::Stage::kFinal, 1000, random, job);
+  };
+  const auto examples = gather(list, test, random_, job_);
   EXPECT_GT(examples.size(), 100);
-  EXPECT_TRUE(std::ranges::equal(examples, expected, [](const auto& a, const auto& b) {
-    return a.features == b.features && a.gains == b.gains;
-  }));
+  EXPECT_TRUE(examples ==
+              gather(without, {std::vector(900, Role::kVisible)}, same_random, one_thread));
+}
+
+TEST_P(EvaluateTest, AModelOwesNothingToWhatCameAfterTheSplit) {
+  const EdgeList list = Dated(Ring(GetParam(), 200, 1000, 12));
+  // The last hundred edges are other pairs, in another order.
+  std::map<Edge, double> times;
+  std::vector<double> late;
+  for (size_t i = 0; i < list.edges.size(); ++i) {
+    if (list.times[i] < 1e9 + 3600 * 900) {
+      times[list.edges[i]] = list.times[i];
+    } else {
+      late.push_back(list.times[i]);
+    }
+  }
+  ASSERT_EQ(late.size(), 100);
+  std::ranges::shuffle(late, random_);
+  for (Node node = 0; node < late.size(); ++node) times[{node, node + 50}] = late[node];
+  EdgeList shuffled = {list.kind, list.ids, list.visibility};
+  for (const auto& [edge, time] : times) {
+    shuffled.edges.push_back(edge);
+    shuffled.times.push_back(time);
+  }
+
+  const Trial trial = RunTrial(list, {.score_pairs = false}, job_);
+  EXPECT_TRUE(trial.by_time);
+  EXPECT_TRUE(std::get<rank::learned::Weights>(trial.model).inputs.times);
+  EXPECT_TRUE(trial.model == RunTrial(shuffled, {.score_pairs = false}, job_).model);
+}
+
+TEST_P(EvaluateTest, EachStepOfAReplayShowsWhatALiveGraphHadThen) {
+  // The live graph gets its edges in no order of time, and every tenth is undated.
+  const EdgeList source = Dated(Ring(GetParam(), 60, 400, 12));
+  const auto changes_before = [&](double time) {
+    std::vector<graph::Change> changes;
+    for (size_t i = 0; i < source.edges.size(); ++i) {
+      const graph::Second second = i % 10 == 0 ? graph::kNever : source.SecondOf(i);
+      if (second < time)
+        changes.push_back(
+            AddAt(source.ids[source.edges[i].source], source.ids[source.edges[i].target], second));
+    }
+    return changes;
+  };
+  CheckedGraph live(GetParam());
+  live.Commit(changes_before(HUGE_VAL));
+  const EdgeList list = EdgeList::CopyOf(*live.view);
+
+  evaluate::Holdout holdout(list, SplitForTest(list, random_));
+  size_t steps = 0;
+  do {
+    const graph::View& view = holdout.view();
+    const Edge next = list.Normalized(holdout.hidden().front());
+    CheckedGraph then(GetParam());
+    then.Commit(
+        changes_before(list.times[std::ranges::find(list.edges, next) - list.edges.begin()]));
+    ASSERT_EQ(view.counts().links, then.view->counts().links);
+    ASSERT_EQ(view.timeline().clock(), then.view->timeline().clock());
+    for (const std::string& id : then.model.Named()) {
+      ExpectSameHistory(view.timeline()[*view.Find(id)].edges, then.model.DatesOf(id).edges,
+                        view.timeline().clock());
+    }
+    ++steps;
+  } while (holdout.NextStep());
+  EXPECT_EQ(steps, 40);
+}
+
+TEST_P(EvaluateTest, TheModelLearnsWhoIsActive) {
+  // Edges form at random among a few active nodes, who slowly give way to others.
+  constexpr Node kNodes = 400;
+  std::map<Edge, double> times;
+  EdgeList list = {GetParam(), Numbered("n", kNodes), std::vector<graph::Visibility>(kNodes)};
+  std::vector<Node> active(30);
+  for (size_t step = 0; times.size() < 6000; ++step) {
+    if (step % 5 == 0 || step < active.size())
+      active[random_() % active.size()] = random_() % kNodes;
+    const Edge edge = {active[random_() % active.size()], active[random_() % active.size()]};
+    if (edge.source != edge.target)
+      times.try_emplace(list.Normalized(edge), 1e9 + 3600 * static_cast<double>(step));
+  }
+  for (const auto& [edge, time] : times) {
+    list.edges.push_back(edge);
+    list.times.push_back(time);
+  }
+  const Trial trial = RunTrial(list, {.score_pairs = false}, job_);
+  EXPECT_GT(trial.of(Scorer::kLearned).pages.recall,
+            1.5 * trial.of(BestFormula(trial)).pages.recall);
+}
+
+TEST_P(EvaluateTest, TheModelLearnsWhichGroupsTellANewcomersFriends) {
+  // Each node is in a large group of its neighbours on the ring, and in a small one of strangers.
+  // The formulas' order puts the small one first.
+  constexpr Node kNodes = 1200;
+  EdgeList list = Ring(GetParam(), kNodes, 9000, 15);
+  list.group_ids = Numbered("g", kNodes / 30 + 100);
+  for (Node node = 0; node < kNodes; ++node) {
+    list.memberships.insert(list.memberships.end(),
+                            {{node, node / 30}, {node, kNodes / 30 + node % 100}});
+  }
+  const Trial trial = RunTrial(list, {.score_pairs = false}, job_);
+  EXPECT_GT(trial.viewers_by_band[0], 3);
+  EXPECT_LT(trial.of(BestFormula(trial)).pages.recall_by_band[0], 0.02);
+  EXPECT_GT(trial.of(Scorer::kLearned).pages.recall_by_band[0], 0.08);
 }
 
 TEST_P(EvaluateTest, TheModelLearnsWhatNoFormulaSees) {
@@ -120,21 +236,29 @@ TEST_P(EvaluateTest, WithNothingToLearnTheDefaultFormulaStays) {
   EXPECT_EQ(BestScorer(trial), Scorer::kAdamicAdar);
 }
 
-TEST_P(EvaluateTest, ATimeSplitHidesTheLatestTenth) {
+TEST_P(EvaluateTest, ATimeSplitHidesAboutTheLatestTenthAndPartsNoEqualTimes) {
   EdgeList list = Ring(GetParam(), 50, 100, 10);
-  for (size_t i = 0; i < 100; ++i) list.times.push_back(i < 4 ? 3 : i < 30 ? 2 : 1);
-  const std::vector<Role> roles = HideForTest(list, random_);
-  EXPECT_EQ(std::count(roles.begin(), roles.begin() + 4, Role::kHidden), 4);
-  EXPECT_EQ(std::count(roles.begin() + 4, roles.begin() + 30, Role::kHidden), 6);
-  EXPECT_EQ(std::ranges::count(roles, Role::kHidden), 10);
+  for (size_t i = 0; i < 100; ++i) list.times.push_back(i < 4 ? 3 : i < 12 ? 2 : i < 50 ? 1 : NAN);
+  const Split split = SplitForTest(list, random_);
+  EXPECT_TRUE(split.by_time());
+  EXPECT_EQ(std::count(split.roles.begin(), split.roles.begin() + 12, Role::kHidden), 12);
+  EXPECT_EQ(split.CountOf(Role::kHidden), 12);
+
+  // With too few dated, or too many at one time, there is no telling which came last.
+  for (const size_t dated : {15, 100}) {
+    for (size_t i = 0; i < 100; ++i)
+      list.times[i] = i >= dated ? NAN : dated == 100 ? 1 : static_cast<double>(i);
+    EXPECT_FALSE(SplitForTest(list, random_).by_time());
+  }
 }
 
-TEST_P(EvaluateTest, ACopyKeepsTheEdgesAndThePrivacyOfALiveGraph) {
+TEST_P(EvaluateTest, ACopyKeepsTheEdgesGroupsAndPrivacyOfALiveGraph) {
   CheckedGraph checked(GetParam());
   Generator generator(5, 200);
   checked.CommitRandom(generator, 3000, 30);
   const EdgeList list = EdgeList::CopyOf(*checked.view);
-  const auto copy = list.Build(std::vector(list.edges.size(), Role::kVisible));
+  const auto copy =
+      list.Build(std::vector(list.edges.size(), Role::kVisible), /*with_times=*/false);
   const auto view = copy->Publish();
   for (const std::string& id : checked.model.Named()) {
     // A copy leaves out the rules that are one viewer's choice.

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from graphs import two_sides
+from graphs import dated_two_sides, two_sides
 from harness import edge, fails, run, wait_until
 from postgres import running
 
@@ -76,6 +76,50 @@ def test_a_model_reaches_every_replica(serve):
         assert answers(second) == answers(first)
 
 
+def join_in_twenties(server):
+    server.Write(changes=[{"join": dict(node=str(node), group=str(node // 20))}
+                          for node in range(400)])
+
+
+def test_replicas_and_a_restart_agree_on_a_graph_with_times_and_groups(serve):
+    edges = dated_two_sides()
+    with running() as database:
+        flags = ("--postgres", database.url, "--snapshot-log-bytes", 1000)
+        first, second = serve(*flags), serve(*flags)
+        first.AddEdges(edges=edges[200:-200])
+        join_in_twenties(second)
+        report = tune(second)
+        assert report.split == report.SPLIT_TIME and report.model.startswith("learned-")
+        before = answers(second)
+
+        first.AddEdges(edges=edges[-200:] + edges[:200])
+        revision = first.Write(changes=[{"delete_node": "7"}, {"delete_group": "1"}]).revision
+        second.GetNode(node="0", min_revision=revision)
+        expected = answers(first)
+        assert before != expected == answers(second)
+        wait_until(lambda: sum(each.metric("mutuals_snapshots_total") for each in (first, second)))
+        assert answers(first.restart()) == expected
+
+
+def test_tuning_says_what_it_hid_and_reports_each_kind_of_viewer(server):
+    server.add(two_sides())
+    assert "randomly hidden edges" in server.output("tune", "--dry-run")
+    join_in_twenties(server)
+    report = tune(server)
+    assert report.split == report.SPLIT_RANDOM
+    kinds = report.viewer_kinds
+    assert (kinds[0].min_degree, kinds[0].max_degree) == (0, 0)
+    assert sum(kind.viewer_count for kind in kinds) == report.viewer_count
+    for result in report.results:
+        found = sum(recall * kind.viewer_count
+                    for recall, kind in zip(result.recall_by_kind, kinds, strict=True))
+        assert found / report.viewer_count == pytest.approx(result.recall_at_10)
+
+    server.Write(changes=[{"join": dict(node="new", group="3")}])
+    best = server.SuggestFriends(node="new", max_named_groups=1, **LEARNED).suggestions[0]
+    assert best.score > 1 and best.mutual_count == 0 and best.groups == ["3"]
+
+
 def test_the_learned_scorer_waits_for_a_tuning_that_is_not_a_dry_run(server):
     with fails("FAILED_PRECONDITION", "at least 11 edges"):
         tune(server)
@@ -111,7 +155,8 @@ def test_a_formula_that_is_not_beaten_takes_the_models_place(server):
 
 def test_the_model_survives_the_log_a_snapshot_and_a_backup(serve, tmp_path):
     server = serve()
-    server.add(two_sides())
+    server.AddEdges(edges=dated_two_sides())
+    join_in_twenties(server)
     assert tune(server).model.startswith("learned-")
     expected = answers(server)
     assert answers(server.restart(kill=True)) == expected

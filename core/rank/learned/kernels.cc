@@ -32,10 +32,25 @@ void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats>
   }
 }
 
-int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen,
-                      size_t& count) {
+void RateCloseness(std::span<const uint32_t> sums, int16_t* priorities) {
+  const hn::CappedTag<uint32_t, kBlock> du;
+  const hn::RebindToSigned<decltype(du)> d;
+  const hn::RebindToFloat<decltype(du)> df;
+  const hn::Rebind<int16_t, decltype(du)> narrow;
+  for (size_t i = 0; i < sums.size(); i += hn::Lanes(d)) {
+    const auto half = hn::BitCast(d, hn::ShiftRight<1>(hn::LoadU(du, sums.data() + i)));
+    // The exponent and four bits of the mantissa are sixteenths of an octave.
+    const auto log = hn::Sub(hn::BitCast(d, hn::ConvertTo(df, half)), hn::Set(d, kBitsOfOne));
+    const auto priority = hn::Max(hn::ShiftRight<19>(log), hn::Set(d, 1));
+    hn::StoreU(hn::DemoteTo(narrow, priority), narrow, priorities + i);
+  }
+}
+
+size_t ChooseHighest(std::span<int16_t> priorities, size_t limit, Ties ties, uint16_t* chosen) {
   const hn::CappedTag<int16_t, kBlock> d;
-  std::fill_n(priorities.data() + priorities.size(), kBlock, 0);
+  // Zeros stand in for what follows, until the end.
+  std::array<int16_t, kBlock> following{};
+  std::ranges::swap_ranges(following, std::span(priorities.data() + priorities.size(), kBlock));
   const auto above = [&](int16_t priority, size_t i) HWY_ATTR {
     return hn::Gt(hn::LoadU(d, priorities.data() + i), hn::Set(d, priority));
   };
@@ -51,18 +66,19 @@ int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* cho
   for (int bit = priorities.size() > limit ? kPriorityLimit / 2 : 0; bit > 0; bit /= 2) {
     cut += bit * too_many_above(cut + bit - 1);
   }
+  if (ties == Ties::kIn && cut > 0) --cut;
   uint16_t* next = chosen;
   for (size_t i = 0; i < priorities.size(); i += hn::Lanes(d)) {
     uint64_t bits = 0;
     hn::StoreMaskBits(d, above(cut, i), reinterpret_cast<uint8_t*>(&bits));
     for (; bits != 0; bits &= bits - 1) *next++ = i + std::countr_zero(bits);
   }
-  count = next - chosen;
-  return cut;
+  std::ranges::copy(following, priorities.data() + priorities.size());
+  return next - chosen;
 }
 
 HWY_FLATTEN void SumSignals(const graph::NodeSet& set, const uint16_t* indexes,
-                            const Signals* signals, Counts& row) {
+                            const Signals* signals, int32_t* sums) {
   const hn::CappedTag<int32_t, kSignalCount> d;
   for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
     const auto load = [&](size_t index) HWY_ATTR { return hn::Load(d, &signals[index][lane]); };
@@ -81,30 +97,28 @@ HWY_FLATTEN void SumSignals(const graph::NodeSet& set, const uint16_t* indexes,
         sum = hn::Add(sum, load(indexes[run[i & inside]] & inside));
       }
     });
-    hn::StoreU(sum, d, &row[lane]);
+    hn::StoreU(sum, d, sums + lane);
   }
 }
 
 void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
-                  Counts& row) {
+                  int32_t* sums) {
   const hn::CappedTag<int32_t, kSignalCount> d;
   for (size_t lane = 0; lane < kSignalCount; lane += hn::Lanes(d)) {
     auto sum = hn::Zero(d);
     for (size_t i = 1; i < nodes.size(); ++i) {
       sum = hn::Add(sum, hn::Load(d, &signals[i & -size_t{set.Contains(nodes[i])}][lane]));
     }
-    hn::StoreU(sum, d, &row[lane]);
+    hn::StoreU(sum, d, sums + lane);
   }
 }
 
-void TakeLogarithms(std::span<const Counts> rows, Features* features) {
-  static_assert(kFeatureCount % 8 == 0);
-  const hn::CappedTag<float, 8> d;
+void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* features) {
+  const hn::CappedTag<float, kFeatureBlock> d;
   const hn::RebindToSigned<decltype(d)> di;
   const auto one = hn::Set(d, 1);
   for (size_t row = 0; row < rows.size(); ++row) {
-#pragma GCC unroll 3
-    for (size_t lane = 0; lane < kFeatureCount; lane += hn::Lanes(d)) {
+    for (size_t lane = range.begin; lane < range.end; lane += hn::Lanes(d)) {
       const auto value = hn::Add(hn::ConvertTo(d, hn::LoadU(di, &rows[row][lane])), one);
       const auto bits = hn::Sub(hn::BitCast(di, value), hn::Set(di, kBitsOfOne));
       const auto rough = hn::Mul(hn::ConvertTo(d, bits), hn::Set(d, 1.0F / kOctave / kQuarters));
@@ -116,37 +130,25 @@ void TakeLogarithms(std::span<const Counts> rows, Features* features) {
   }
 }
 
-void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs) {
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs) {
   const hn::CappedTag<float, kHiddenUnits> d;
   const hn::RebindToSigned<decltype(d)> di;
   for (const Features& row : rows) {
     auto sum = hn::Zero(di);
     for (size_t lane = 0; lane < kHiddenUnits; lane += hn::Lanes(d)) {
       const auto term = [&](size_t f) HWY_ATTR {
-        return hn::Mul(hn::LoadU(d, &weights.input[f][lane]), hn::Set(d, row[f]));
+        return hn::Mul(hn::LoadU(d, &network.input[f][lane]), hn::Set(d, row[f]));
       };
-      auto unit = hn::LoadU(d, &weights.bias[lane]);
-#pragma GCC unroll 8
-      for (size_t f = 0; f < kFeatureCount; f += 4) {
+      auto unit = hn::LoadU(d, &network.bias[lane]);
+#pragma GCC unroll 2
+      for (size_t f = range.begin; f < range.end; f += 4) {
         unit = hn::Add(unit,
                        hn::Add(hn::Add(term(f), term(f + 1)), hn::Add(term(f + 2), term(f + 3))));
       }
-      const auto weight = hn::Mul(hn::LoadU(d, &weights.output[lane]), hn::Set(d, 1 / kOutputUnit));
+      const auto weight = hn::Mul(hn::LoadU(d, &network.output[lane]), hn::Set(d, 1 / kOutputUnit));
       sum = hn::Add(sum, hn::ConvertTo(di, hn::Mul(hn::ZeroIfNegative(unit), weight)));
     }
     *outputs++ = hn::GetLane(hn::SumOfLanes(di, sum));
-  }
-}
-
-void CountGreater(std::span<const int32_t> outputs, int32_t* counts) {
-  const hn::CappedTag<int32_t, kBlock> d;
-  for (size_t i = 0; i < outputs.size(); i += hn::Lanes(d)) {
-    const auto own = hn::LoadU(d, outputs.data() + i);
-    auto count = hn::Zero(d);
-    for (const int32_t other : outputs) {
-      count = hn::Sub(count, hn::VecFromMask(d, hn::Gt(hn::Set(d, other), own)));
-    }
-    hn::StoreU(count, d, counts + i);
   }
 }
 
@@ -157,43 +159,42 @@ HWY_AFTER_NAMESPACE();
 namespace mutuals::rank::learned {
 
 HWY_EXPORT(ComputeSignals);
+HWY_EXPORT(RateCloseness);
 HWY_EXPORT(ChooseHighest);
 HWY_EXPORT(SumSignals);
 HWY_EXPORT(ProbeSignals);
 HWY_EXPORT(TakeLogarithms);
 HWY_EXPORT(Predict);
-HWY_EXPORT(CountGreater);
 
 void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats> stats,
                     Signals* signals) {
   HWY_DYNAMIC_DISPATCH(ComputeSignals)(exponents, stats, signals);
 }
 
-int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen,
-                      size_t& count) {
-  return HWY_DYNAMIC_DISPATCH(ChooseHighest)(priorities, limit, chosen, count);
+void RateCloseness(std::span<const uint32_t> sums, int16_t* priorities) {
+  HWY_DYNAMIC_DISPATCH(RateCloseness)(sums, priorities);
+}
+
+size_t ChooseHighest(std::span<int16_t> priorities, size_t limit, Ties ties, uint16_t* chosen) {
+  return HWY_DYNAMIC_DISPATCH(ChooseHighest)(priorities, limit, ties, chosen);
 }
 
 void SumSignals(const graph::NodeSet& set, const uint16_t* indexes, const Signals* signals,
-                Counts& row) {
-  HWY_DYNAMIC_DISPATCH(SumSignals)(set, indexes, signals, row);
+                int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(SumSignals)(set, indexes, signals, sums);
 }
 
 void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
-                  Counts& row) {
-  HWY_DYNAMIC_DISPATCH(ProbeSignals)(set, nodes, signals, row);
+                  int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(ProbeSignals)(set, nodes, signals, sums);
 }
 
-void TakeLogarithms(std::span<const Counts> rows, Features* features) {
-  HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, features);
+void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* features) {
+  HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, range, features);
 }
 
-void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs) {
-  HWY_DYNAMIC_DISPATCH(Predict)(weights, rows, outputs);
-}
-
-void CountGreater(std::span<const int32_t> outputs, int32_t* counts) {
-  HWY_DYNAMIC_DISPATCH(CountGreater)(outputs, counts);
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs) {
+  HWY_DYNAMIC_DISPATCH(Predict)(network, rows, range, outputs);
 }
 
 }  // namespace mutuals::rank::learned

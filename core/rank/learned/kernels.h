@@ -50,36 +50,47 @@ struct SignalExponents {
 void ComputeSignals(const SignalExponents& exponents, std::span<const NodeStats> stats,
                     Signals* signals);
 
-// ChooseHighest and CountGreater need room for this many more items after their arrays.
+// RateCloseness and ChooseHighest need room for this many more items after their arrays.
 inline constexpr size_t kBlock = 32;
-// Above every priority.
+// A priority is a logarithm in these steps, and is below the limit.
+inline constexpr RoughLog kPriorityStep = kOctave / 16;
 inline constexpr int kPriorityLimit = 1 << 10;
 
-// Returns the lowest cut, from zero up, that at most `limit` of `priorities` are above. Writes
-// their indexes to `chosen` and their number to `count`.
-int16_t ChooseHighest(std::span<int16_t> priorities, size_t limit, uint16_t* chosen, size_t& count);
+// Writes a priority that rises with each sum, from one up.
+void RateCloseness(std::span<const uint32_t> sums, int16_t* priorities);
 
-// The sums of a candidate's signals, then its other features. None is negative.
+// What becomes of equal priorities if only some of them fit.
+enum class Ties : bool { kOut, kIn };
+
+// Writes the positions of the `limit` highest priorities above zero, and returns their number.
+size_t ChooseHighest(std::span<int16_t> priorities, size_t limit, Ties ties, uint16_t* chosen);
+
+// What the features are the logarithms of. None is negative.
 using Counts = std::array<int32_t, kFeatureCount>;
 
-// Writes the sum of `signals[indexes[member]]` over `set` to the start of `row`. `signals[0]` is
-// zero.
+// Both ends are multiples of this.
+inline constexpr size_t kFeatureBlock = 8;
+struct FeatureRange {
+  size_t size() const { return end - begin; }
+
+  size_t begin;
+  size_t end;
+};
+
+// Writes the sum of `signals[indexes[member]]` over `set` to `sums`. `signals[0]` is zero.
 void SumSignals(const graph::NodeSet& set, const uint16_t* indexes, const Signals* signals,
-                Counts& row);
+                int32_t* sums);
 
 // Likewise the sum of `signals[i]` where `set` has `nodes[i]`.
 void ProbeSignals(graph::Bitmap set, std::span<const graph::Node> nodes, const Signals* signals,
-                  Counts& row);
+                  int32_t* sums);
 
 // Writes the logarithm of one more than each count.
-void TakeLogarithms(std::span<const Counts> rows, Features* features);
+void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* features);
 
 inline constexpr float kOutputUnit = 0x1p-16F;
 
 // Writes the network's output for each row, in units of kOutputUnit.
-void Predict(const Weights& weights, std::span<const Features> rows, int32_t* outputs);
-
-// Writes how many of `outputs` are greater than each.
-void CountGreater(std::span<const int32_t> outputs, int32_t* counts);
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs);
 
 }  // namespace mutuals::rank::learned

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "core/rank/learned/signals.h"
 
@@ -9,25 +10,32 @@ namespace mutuals::rank::learned {
 namespace {
 
 constexpr size_t kListsAhead = 4;
-// Finding an index and adding to it.
+// Adding to a counter, and reading it back.
 constexpr uint64_t kPathWork = 2;
 
 // A via this wide is most of the work and adds next to nothing, if narrower ones give enough paths.
-constexpr uint64_t kWideVia = 4096;
-constexpr uint64_t kEnoughPaths = 1000;
+constexpr uint64_t kWideVia = 2048;
+constexpr uint64_t kEnoughPaths = 2000;
 
-// The vias that are narrower than this power of two are walked.
-uint64_t WidthLimit(const Search& search) {
-  if (search.paths < kWideVia) return kWideVia;
+// The lists that are narrower than this power of two are walked. They have at most `budget` paths.
+uint64_t WidthLimit(std::span<const Via> vias, uint64_t budget, uint64_t wide) {
   std::array<uint64_t, 33> paths_by_bits{};
-  for (const Via& via : search.vias) paths_by_bits[std::bit_width(via.paths)] += via.paths;
+  for (const Via& via : vias) paths_by_bits[std::bit_width(via.paths)] += via.paths;
   uint64_t limit = 1;
-  for (uint64_t paths = 0; limit <= Neighborhood::kMaxPaths; limit *= 2) {
-    if (limit >= kWideVia && paths >= kEnoughPaths) break;
+  for (uint64_t paths = 0; limit <= budget; limit *= 2) {
+    if (limit >= wide && paths >= kEnoughPaths) break;
     paths += paths_by_bits[std::bit_width(limit)];
-    if (paths > Neighborhood::kMaxPaths) break;
+    if (paths > budget) break;
   }
   return limit;
+}
+
+uint64_t WidthLimit(const Search& search) {
+  return WidthLimit(search.vias, Neighborhood::kMaxPaths, kWideVia);
+}
+
+uint32_t ShareOfEach(const Via& via, uint32_t choices) {
+  return (uint32_t{1} << kWholeBits) / choices / via.degree;
 }
 
 }  // namespace
@@ -38,66 +46,106 @@ bool Neighborhood::Suits(const Search& search) {
   const uint64_t width_limit = WidthLimit(search);
   int64_t balance = 0;
   for (const Via& via : search.vias) {
-    const int64_t weight = (uint32_t{1} << kWholeBits) / via.degree;
+    const int64_t weight = ShareOfEach(via, 1);
     balance += via.paths < width_limit ? weight : -weight;
   }
   return balance >= 0;
 }
 
-Neighborhood::Neighborhood(const Search& search, Memory& memory)
-    : search_(search),
-      memory_(memory),
-      indexes_(search.scratch.Counters<Index>(search.view.node_limit())) {
-  // All at once, because a constructor that is interrupted cannot clean up.
+Neighborhood::Neighborhood(const Search& search, std::span<const Via> groups, Memory& memory)
+    : search_(search), memory_(memory), has_groups_(!groups.empty()) {
+  // All at once, because a walk that is interrupted cannot clean up.
   search.meter.Spend(search.following + std::min<uint64_t>(search.paths, kMaxPaths) * kPathWork);
-  SetViewerIndex(kViewer);
-  for (const Via& via : search.vias) {
-    memory.nodes[end_] = via.node;
-    indexes_[via.node] = end_++;
-  }
-  const uint64_t width_limit = WidthLimit(search);
-  for (size_t i = 0; i < search.vias.size(); ++i) {
-    if (i + kListsAhead < search.vias.size()) search.vias[i + kListsAhead].out.PrefetchMembers();
-    if (search.vias[i].paths < width_limit) Walk(search.vias[i]);
-  }
+  WalkVias();
   search.meter.CountPaths(paths_);
+  if (has_groups_) WalkGroups(groups);
 }
 
-Neighborhood::~Neighborhood() {
-  SetViewerIndex(kUnreached);
-  for (size_t index = second_hop_begin(); index < end_; ++index)
-    indexes_[memory_.nodes[index]] = kUnreached;
-  std::fill_n(memory_.path_sums.begin(), end_, PathSums{});
+template <typename Visit>
+void Neighborhood::ForViewerAndSources(Visit&& visit) const {
+  if (IfPresent(search_.query.viewer)) visit(*search_.query.viewer);
+  for (const Node seed : search_.query.seeds) {
+    if (seed < kFirstAbsent) visit(seed);
+  }
+  search_.sources.ForEach(visit);
 }
 
-void Neighborhood::SetViewerIndex(Index index) {
-  const auto set = [&](std::optional<Node> node) {
-    if (IfPresent(node)) indexes_[*node] = index;
-  };
-  set(search_.query.viewer);
-  std::ranges::for_each(search_.query.seeds, set);
-  search_.sources.ForEach([&](Node node) { indexes_[node] = index; });
-}
+void Neighborhood::WalkVias() {
+  const std::span<const Via> vias = search_.vias;
+  const uint64_t width_limit = WidthLimit(search_);
+  uint32_t total_share = 0;
+  for (Via& via : search_.vias) {
+    memory_.nodes[size_++] = via.node;
+    via.units = ShareOfEach(via, search_.following);
+    if (via.paths < width_limit) total_share += via.units;
+  }
+  const int count_bits = std::bit_width(vias.size() + 1);
+  const int share_shift = std::max<int>(std::bit_width(total_share) + count_bits - 32, 0);
+  path_sums_ = {memory_.path_sums.data(), count_bits, share_shift};
 
-void Neighborhood::Walk(const Via& via) {
-  const uint64_t share = (uint32_t{1} << kWholeBits) / search_.following / via.degree;
-  const uint64_t path = uint64_t{1} << 32 | share;
-  paths_ += via.paths;
-  via.out.ForEachRun([&](std::span<const Node> run) {
-    Index* const indexes = indexes_;
-    Memory& memory = memory_;
-    uint32_t end = end_;
-    // Whether a node is new cannot be predicted, so nothing here branches on it.
-    for (const Node node : run) {
-      const uint32_t known = indexes[node];
-      const uint32_t is_new = known == kUnreached;
-      const uint32_t index = known | (end & -is_new);
-      memory.nodes[end] = node;
-      end += is_new;
-      indexes[node] = index;
-      memory.path_sums[index].packed += path;
+  uint32_t* const sums = search_.scratch.Counters<uint32_t>(search_.view.node_limit());
+  // So that none is taken for a stranger.
+  ForViewerAndSources([&](Node node) { sums[node] = 1; });
+  Node* next = &memory_.nodes[size_];
+  for (size_t i = 0; i < vias.size(); ++i) {
+    if (i + kListsAhead < vias.size()) vias[i + kListsAhead].out.PrefetchMembers();
+    if (vias[i].paths >= width_limit) {
+      ++skipped_vias_;
+      continue;
     }
-    end_ = end;
+    paths_ += vias[i].paths;
+    const uint32_t path = vias[i].units >> share_shift << count_bits | 1;
+    vias[i].out.ForEachRun([&next, sums, path](std::span<const Node> run) {
+      Node* end = next;
+      // Whether a node is new cannot be predicted, so nothing here branches on it.
+#pragma GCC unroll 4
+      for (const Node node : run) {
+        const uint32_t sum = sums[node];
+        sums[node] = sum + path;
+        *end = node;
+        end += sum == 0;
+      }
+      next = end;
+    });
+  }
+  two_hop_end_ = size_ = next - memory_.nodes.data();
+  for (uint32_t* sum = memory_.path_sums.data(); const Node node : nodes()) {
+    *sum++ = std::exchange(sums[node], 0);
+  }
+  ForViewerAndSources([&](Node node) { sums[node] = 0; });
+}
+
+void Neighborhood::WalkGroups(std::span<const Via> groups) {
+  const uint64_t width_limit = WidthLimit(groups, kMaxMembers, kMaxMembers);
+  const auto walked = std::ranges::partition_point(
+      groups, [&](const Via& group) { return group.paths < width_limit; });
+  search_.meter.Spend(size_ + kMaxMembers * kPathWork);
+  std::fill_n(memory_.group_shares.begin(), size_, 0);
+  NodeIndex index(search_, nodes());
+  const auto add = [&](Node node, uint32_t share) {
+    if (index.positions()[node] == 0) {
+      memory_.nodes[size_] = node;
+      memory_.path_sums[size_] = memory_.group_shares[size_] = 0;
+      ++size_;
+      index.Extend();
+    }
+    memory_.group_shares[index.positions()[node] - 1] += share;
+  };
+  for (const Via& group : std::span(groups.begin(), walked)) {
+    const uint32_t share = ShareOfEach(group, groups.size());
+    group.out.ForEach([&](Node node) { add(node, share); });
+  }
+
+  // Of a group that is too large to walk, only the best known members are likely.
+  if (walked == groups.end()) return;
+  size_t steps = 0;
+  search_.view.popularity().Walk([&](Node node, const graph::NodeSet& /*followers*/) {
+    const graph::NodeSet own = search_.view.GroupsOf(node);
+    search_.meter.Spend((1 + groups.end() - walked) * kLookupWork);
+    for (const Via& group : std::span(walked, groups.end())) {
+      if (own.Contains(group.node)) add(node, ShareOfEach(group, groups.size()) + 1);
+    }
+    return ++steps < kMaxPopular;
   });
 }
 

@@ -1,34 +1,45 @@
-// The candidates that the model ranks, and their features. Fitting and serving both get them here.
-//
-// The pool is the best hundred or so by resource allocation, tilted toward the well connected.
-// Candidates that nearly tie go in or stay out together, so no id or node number has a say. The
-// viewer's own rules, such as dismissals and filters, strike candidates from the pool once it is
-// built, so they change no other candidate's features. A viewer whom the walk does not suit
-// (neighborhood.h) has no pool.
-//
-// The features are the sums of signals.h over the candidate's followers, and a few sizes. Only a
-// node that may be the viewer's mutual is walked through, at either step.
+// The candidates that a model ranks for one viewer, and their features. Fitting and serving both get
+// them here: the neighbourhood is walked, a pool is selected from it, a first network screens that
+// by cheap features, and the finalists get the costly ones.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
-#include "core/rank/model.h"
-#include "core/rank/search/search.h"
+#include "core/rank/learned/features.h"
 
 namespace mutuals::rank::learned {
 
-inline constexpr size_t kPoolSize = 100;
+// Its spans last as long as it does, and no other search may use the scratch memory meanwhile. Each
+// function throws Interrupted if the search's meter says stop.
+class Pool {
+ public:
+  // The neighbourhood must suit `search`.
+  Pool(const Search& search, const Weights& weights);
 
-// Both last until the scratch memory is next used.
-struct Pool {
-  // In no particular order, and not yet scored.
-  std::span<const Suggestion> candidates;
-  std::span<const Features> features;
-  // Whether the viewer has no other candidate.
-  bool complete;
+  // By member, in no meaningful order. They begin with ScreeningFeatures, and no score or count.
+  std::span<Suggestion> candidates() const;
+  std::span<const Features> features() const;
+  // Whether the viewer has no other candidate with a mutual.
+  bool complete() const { return selection_.complete(); }
+
+  // Gives each member its score by the first network, and returns the finalists, with any that nearly
+  // tie for the last place.
+  std::span<const Index> Screen();
+  // Gives `members` their FinalFeatures and their counts of mutuals.
+  void Describe(std::span<const Index> members);
+
+ private:
+  struct Workspace;
+
+  const Search& search_;
+  const Weights& weights_;
+  Workspace& space_;
+  const std::vector<Via> groups_;
+  const Neighborhood neighborhood_;
+  const Selection selection_;
+  std::optional<FollowerSums> sums_;
 };
-
-// Throws Interrupted if the search's meter says stop.
-Pool BuildPool(const Search& search);
 
 }  // namespace mutuals::rank::learned

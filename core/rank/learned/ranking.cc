@@ -1,8 +1,8 @@
 #include "core/rank/learned/ranking.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/rank/learned/kernels.h"
 #include "core/rank/learned/pool.h"
@@ -13,11 +13,11 @@
 namespace mutuals::rank::learned {
 namespace {
 
-// Both rise with their argument.
-double ScoreInPool(int32_t output) {
-  const double value = output * double{kOutputUnit};
-  return 1.5 + value / (2 + 2 * std::abs(value));
-}
+// Each rises with its argument. Finalists lie above 1.5, the rest of the pool above 1, and the rest
+// of the candidates below.
+double Squash(double output) { return output / (4 + 4 * std::abs(output)); }
+double ScoreOfFinalist(double output) { return 1.75 + Squash(output); }
+double ScoreInPool(double output) { return 1.25 + Squash(output); }
 double ScoreBeyondPool(double resource_allocation) { return 1 - 1 / (1 + resource_allocation); }
 
 double ScoreBy(Scorer formula, const PairScores& scores) {
@@ -27,32 +27,44 @@ double ScoreBy(Scorer formula, const PairScores& scores) {
   return in_order[static_cast<size_t>(formula)];
 }
 
-std::vector<Suggestion> RankPool(const Weights& weights, const graph::View& view, const Pool& pool,
-                                 size_t limit) {
-  const size_t size = pool.candidates.size();
-  std::array<int32_t, kPoolSize + kBlock> outputs{};
-  std::array<int32_t, kPoolSize + kBlock> greater;
-  Predict(weights, pool.features, outputs.data());
-  // Counting has no branch to mispredict, and so beats a heap or a sort at this size.
-  CountGreater(std::span(outputs).first(size), greater.data());
-  std::array<uint8_t, kPoolSize> ties{};
-  std::array<uint8_t, kPoolSize> order;
-  for (size_t i = 0; i < size; ++i) order[greater[i] + ties[greater[i]]++] = i;
+struct RankedPool {
+  std::vector<Suggestion> page;
+  // Whether the viewer has no other candidate with a mutual.
+  bool complete = false;
+};
 
-  // All that tie for the last place are let in, until ids have settled it.
-  size_t count = std::min(limit, size);
-  while (count < size && ties[count] == 0) ++count;
-  std::vector<Suggestion> page(count);
-  for (size_t i = 0; i < count; ++i) {
-    page[i] = pool.candidates[order[i]];
-    page[i].score = ScoreInPool(outputs[order[i]]);
+RankedPool RankPool(const Weights& weights, const Search& search) {
+  if (!Neighborhood::Suits(search)) return {};
+  Pool pool(search, weights);
+  const std::span<Suggestion> candidates = pool.candidates();
+  const size_t limit = search.query.limit;
+  const uint32_t required = search.query.RequiredMutuals();
+  const RanksBefore ranks_before = {&search.view};
+
+  const std::span<const Index> finalists = pool.Screen();
+  pool.Describe(finalists);
+  std::vector<Suggestion> page;
+  page.reserve(finalists.size());
+  for (const Index member : finalists) {
+    if (candidates[member].mutual_count < required) continue;
+    int32_t output = 0;
+    Predict(weights.final, pool.features().subspan(member, 1), FinalFeatures(weights.inputs), &output);
+    page.emplace_back(candidates[member]).score = ScoreOfFinalist(output * double{kOutputUnit});
   }
-  for (auto tie = page.begin(); tie != page.end(); tie += ties[tie - page.begin()]) {
-    if (ties[tie - page.begin()] == 1) continue;
-    std::sort(tie, tie + ties[tie - page.begin()], RanksBefore{&view});
+  const auto end = page.begin() + std::min(limit, page.size());
+  std::partial_sort(page.begin(), end, page.end(), ranks_before);
+  page.erase(end, page.end());
+  if (page.size() == limit) return {std::move(page)};
+
+  std::vector<Index> order(candidates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, ranks_before, [&](Index member) { return candidates[member]; });
+  for (size_t i = finalists.size(); i < order.size() && page.size() < limit; ++i) {
+    pool.Describe({&order[i], 1});
+    const Suggestion& each = candidates[order[i]];
+    if (each.mutual_count >= required) page.emplace_back(each).score = ScoreInPool(each.score);
   }
-  page.resize(std::min(limit, size));
-  return page;
+  return {std::move(page), pool.complete()};
 }
 
 // `page` holds all of the pool that the query allows.
@@ -73,26 +85,23 @@ void GoOnBeyondPool(const graph::View& view, Query query, Scratch& scratch, Mete
 }  // namespace
 
 std::vector<Suggestion> Rank(const Weights& weights, const Search& search, Scratch& scratch) {
-  const Pool pool = BuildPool(search);
-  std::vector<Suggestion> page = RankPool(weights, search.view, pool, search.query.limit);
-  if (page.size() < search.query.limit && !pool.complete) {
+  auto [page, complete] = RankPool(weights, search);
+  if (page.size() < search.query.limit && !complete) {
     GoOnBeyondPool(search.view, search.query, scratch, search.meter, page);
   }
-  return page;
+  return std::move(page);
 }
 
 double Score(const Model& model, const graph::View& view, Node viewer, Node other, Scratch& scratch,
              Meter& meter) {
   const PairScores scores = ScorePair(view, viewer, other, scratch, meter);
   if (const Scorer* formula = std::get_if<Scorer>(&model)) return ScoreBy(*formula, scores);
-  if (scores.common_neighbors == 0) return 0;
-  const Pool pool = BuildPool(Search(view, {viewer}, scratch, meter));
-  const size_t index =
-      std::ranges::find(pool.candidates, other, &Suggestion::node) - pool.candidates.begin();
-  if (index == pool.candidates.size()) return ScoreBeyondPool(scores.resource_allocation);
-  int32_t output = 0;
-  Predict(std::get<Weights>(model), pool.features.subspan(index, 1), &output);
-  return ScoreInPool(output);
+  const Weights& weights = std::get<Weights>(model);
+  if (scores.common_neighbors == 0 && !weights.inputs.groups) return 0;
+  const Query query = {.viewer = viewer, .limit = kMaxPool};
+  const std::vector<Suggestion> page = RankPool(weights, Search(view, query, scratch, meter)).page;
+  const auto found = std::ranges::find(page, other, &Suggestion::node);
+  return found != page.end() ? found->score : ScoreBeyondPool(scores.resource_allocation);
 }
 
 }  // namespace mutuals::rank::learned

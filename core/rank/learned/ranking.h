@@ -1,8 +1,8 @@
 // Suggestions by a fitted model.
 //
-// The model orders the pool (pool.h), whose scores lie between 1 and 2. Any other candidate comes
-// after it, in the order of resource allocation and with a score below 1. So a viewer has one
-// ranking, and every page is the start of it, less what that page excludes.
+// The model orders the pool (pool.h), whose scores lie between 1 and 2: the finalists by its second
+// network, and then the rest by its first. Any other candidate with a mutual comes after those, in
+// the order of resource allocation and with a score below 1. The limit has no say in the order.
 #pragma once
 
 #include <vector>
@@ -16,12 +16,12 @@
 
 namespace mutuals::rank::learned {
 
-// The best two-hop candidates, in order. The query's limit is not zero. `scratch` is the search's,
+// The best of the pool and of the two-hop candidates, in order. The query's limit is not zero. `scratch` is the search's,
 // whose vias this uses up.
 std::vector<Suggestion> Rank(const Weights& weights, const Search& search, Scratch& scratch);
 
-// The score of `other` on a page that is long enough. Where there is no mutual it is zero, or what
-// the model's formula gives.
+// The score of `other` on a page that is long enough. Where the model would not suggest it, it is zero
+// or what the model's formula gives.
 double Score(const Model& model, const graph::View& view, Node viewer, Node other, Scratch& scratch,
              Meter& meter);
 

@@ -54,14 +54,14 @@ inline constexpr SignalFormula kSecondHopSignals[] = {
     {.share = 2, .mutuals = 1, .degree = -1.5},
     {.mutuals = 2, .degree = -1, .paths = -1},
     {.mutuals = 3, .degree = -1.5, .following = -1, .paths = -1},
+    // Their plain number.
+    {.scale = 0},
 };
 
-// The signal that counts mutuals, the first of the second-hop nodes', and one that the pool sends
-// itself.
+// The signal that counts mutuals, and the first of the second-hop nodes'.
 inline constexpr size_t kMutualSignal = 0;
 inline constexpr size_t kSecondHopSignalsBegin = std::size(kFirstHopSignals);
-inline constexpr size_t kPoolSignal = kSecondHopSignalsBegin + std::size(kSecondHopSignals);
-static_assert(kPoolSignal + 1 == kSignalCount);
+static_assert(kSecondHopSignalsBegin + std::size(kSecondHopSignals) == kSignalCount);
 
 // Lays out formulas for the kernel from signal `first` on. The other signals come to zero.
 class SignalTable {

@@ -34,15 +34,15 @@ class GroupSearch {
   }
 
   std::vector<Suggestion> Run() && {
-    const std::vector<Group> groups = search_.GroupsBySize();
+    const std::vector<Via> groups = search_.GroupsBySize();
     std::vector<double> bounds(groups.size());
     WeightSum remaining;
     uint64_t members = 0;
     for (size_t i = groups.size(); i-- > 0;) {
-      Mark(groups[i].number, groups[i].members.size());
-      remaining.Add(WeightOfGroup(groups[i].number));
+      Mark(groups[i].node, groups[i].degree);
+      remaining.Add(WeightOfGroup(groups[i].node));
       bounds[i] = Rounded(remaining);
-      members += groups[i].members.size();
+      members += groups[i].degree;
     }
 
     const std::optional<Shortlist>& shortlist = search_.eligibility.shortlist();
@@ -53,8 +53,8 @@ class GroupSearch {
     }
     for (size_t i = 0; i < groups.size() && bounds[i] >= top_.threshold(); ++i) {
       if (SettledByPopular(groups[i], bounds[i])) break;
-      search_.meter.Expect(groups[i].members.size() * kMemberWork);
-      groups[i].members.ForEachRun([&](std::span<const Node> run) { OfferAll(run); });
+      search_.meter.Expect(groups[i].degree * kMemberWork);
+      groups[i].out.ForEachRun([&](std::span<const Node> run) { OfferAll(run); });
     }
     return std::move(top_).Take();
   }
@@ -92,8 +92,8 @@ class GroupSearch {
   }
 
   // Whether the page is final, given that no node that is yet to be offered can pass `bound`.
-  bool SettledByPopular(const Group& next, double bound) {
-    const size_t size = next.members.size();
+  bool SettledByPopular(const Via& next, double bound) {
+    const size_t size = next.degree;
     if (!Plan::Decide(search_.query.plan.walk_popular, size >= kLargeGroup)) return false;
     size_t steps = 0;
     bool settled = false;

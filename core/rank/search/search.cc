@@ -80,15 +80,16 @@ Search::Search(const graph::View& graph_view, const Query& request, Scratch& mem
   vias = {scratch.vias.data(), plain_count + hub_count};
 }
 
-std::vector<Group> Search::GroupsBySize() const {
+std::vector<Via> Search::GroupsBySize() const {
   if (!IfPresent(query.viewer)) return {};
   const graph::NodeSet own = view.GroupsOf(*query.viewer);
   meter.Spend(own.size() * 4 * kLookupWork);
-  std::vector<Group> groups;
+  std::vector<Via> groups;
   own.ForEach([&](Node group) {
-    if (view.MembersOf(group).size() > 1) groups.push_back({group, view.MembersOf(group)});
+    const graph::NodeSet members = view.MembersOf(group);
+    if (members.size() > 1) groups.push_back({members, group, members.size(), 1, members.size()});
   });
-  std::ranges::sort(groups, {}, [](const Group& group) { return group.members.size(); });
+  std::ranges::sort(groups, {}, &Via::degree);
   return groups;
 }
 

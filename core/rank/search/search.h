@@ -12,11 +12,6 @@
 
 namespace mutuals::rank {
 
-struct Group {
-  Node number;
-  graph::NodeSet members;
-};
-
 struct Search {
   // Gathers the vias.
   Search(const graph::View& graph_view, const Query& request, Scratch& memory, Meter& work_meter);
@@ -24,8 +19,9 @@ struct Search {
   std::span<Via> plain_vias() const { return vias.first(vias.size() - hub_count); }
   std::span<Via> hubs() const { return vias.last(hub_count); }
 
-  // Those of the viewer's groups that have another member, smallest first.
-  std::vector<Group> GroupsBySize() const;
+  // Those of the viewer's groups that have another member, smallest first. Each is a via whose list is
+  // its members.
+  std::vector<Via> GroupsBySize() const;
 
   const graph::View& view;
   const Query& query;

@@ -25,11 +25,16 @@ void PrintReport(const v1::TuneReport& report) {
     if (result.scorer() == report.best_formula()) formula = result.recall_at_10();
   }
   Table table = {{"SCORER", "RECALL@10"}};
+  for (const auto& kind : report.viewer_kinds()) {
+    const auto last = kind.has_max_degree() ? std::optional(kind.max_degree()) : std::nullopt;
+    table.front().push_back(fmt::format("{} EDGES", RangeName(kind.min_degree(), last)));
+  }
   for (const auto& result : report.results()) {
     table.push_back({NameOf(result.scorer()), WithBar(result.recall_at_10(), highest)});
+    for (const double recall : result.recall_by_kind()) table.back().push_back(fmt::format("{:.3f}", recall));
   }
   PrintTable(table);
-  fmt::print("\nOn hidden edges of {}, ", Counted(report.viewer_count(), "viewer"));
+  fmt::print("\nOn {} of {}, ", report.split() == v1::TuneReport::SPLIT_TIME ? "the latest edges" : "randomly hidden edges", Counted(report.viewer_count(), "viewer"));
   if (report.chosen() == v1::SCORER_LEARNED) {
     fmt::print("the model found {} {}.\n", GainOver(highest, formula),
                NameOf(report.best_formula()));
