@@ -11,8 +11,10 @@ using DecayedCounts = EdgeHistory::DecayedCounts;
 [[gnu::always_inline]] inline DecayedCounts DecayOver(Second age) {
   constexpr float kMostHalvings = 64;
   DecayedCounts factors;
+#pragma GCC unroll 4
   for (size_t i = 0; i < factors.size(); ++i) {
-    const float halvings = std::min(static_cast<float>(age) / EdgeHistory::kHalfLives[i], kMostHalvings);
+    const float halvings =
+        std::min(static_cast<float>(age) * (1 / EdgeHistory::kHalfLives[i]), kMostHalvings);
     const auto whole = static_cast<int32_t>(halvings);
     const float part = halvings - static_cast<float>(whole);
     const auto power = std::bit_cast<float>(std::bit_cast<int32_t>(1.0F) - (whole << 23));

@@ -62,12 +62,13 @@ void CountTimes(const Search& search, std::span<const Node> nodes, std::span<con
   const auto parts = [](float count) { return std::min<float>(count * 64, kWhole); };
   const graph::EdgeHistory& own = timeline[search.query.viewer.value_or(kFirstAbsent)].edges;
   const float own_count = parts(own.CountsAt(timeline.clock())[2]);
+  for (const Index index : pool) timeline.Prefetch(nodes[index]);
   for (const Index index : pool) {
     const graph::EdgeHistory& history = timeline[nodes[index]].edges;
     const auto counts = history.CountsAt(timeline.clock());
     Store(BlockOf(parts(counts[0]), parts(counts[1]), parts(counts[2]), parts(counts[3]),
-                age(history.first), age(history.last), age(own.first), own_count),
-        kTimesBegin, *rows++);
+                  age(history.first), age(history.last), age(own.first), own_count),
+          kTimesBegin, *rows++);
   }
 }
 
@@ -76,6 +77,7 @@ void CountGroups(const Search& search, std::span<const Via> groups, std::span<co
   std::vector<std::pair<Node, uint32_t>> sizes;
   for (const Via& group : groups) sizes.emplace_back(group.node, group.degree);
   std::ranges::sort(sizes);
+  for (const Index index : pool) search.view.GroupsOf(nodes[index]).Prefetch();
   for (const Index index : pool) {
     const graph::NodeSet own = search.view.GroupsOf(nodes[index]);
     search.meter.Spend((1 + own.size()) * kLookupWork);
@@ -95,8 +97,9 @@ void CountGroups(const Search& search, std::span<const Via> groups, std::span<co
     });
     const auto capped = [](uint64_t sum) { return std::min<uint64_t>(sum, kWhole); };
     Store(BlockOf(shared, (1 << 16) / smallest, largest, capped(by_size), capped(by_log_size),
-                own.size() - shared, groups.size() - shared, groups.empty() ? 0 : groups.front().degree),
-        kGroupsBegin, *rows++);
+                  own.size() - shared, groups.size() - shared,
+                  groups.empty() ? 0 : groups.front().degree),
+          kGroupsBegin, *rows++);
   }
 }
 
@@ -116,20 +119,19 @@ void CountScreeningFeatures(const Search& search, const Neighborhood& neighborho
   search.meter.Spend(pool.size() * kCandidateWork);
   CountSizes(search, neighborhood, pool, rows);
   if (inputs == Inputs()) return;
-  for (Counts& row : std::span(rows, pool.size())) std::fill(&row[kTimesBegin], &row[kWeightedBegin], 0);
+  for (Counts& row : std::span(rows, pool.size()))
+    std::fill(&row[kTimesBegin], &row[kWeightedBegin], 0);
   if (inputs.times) CountTimes(search, neighborhood.nodes(), pool, rows);
   if (inputs.groups) CountGroups(search, groups, neighborhood.nodes(), pool, rows);
 }
 
 FollowerSums::FollowerSums(const Search& search, const Neighborhood& neighborhood, Inputs inputs,
                            std::span<const Index> nearest, Memory& memory)
-    : search_(search),
-      neighborhood_(neighborhood),
-      inputs_(inputs),
-      memory_(memory) {
+    : search_(search), neighborhood_(neighborhood), inputs_(inputs), memory_(memory) {
   const auto compute = [&](const SignalTable& table, size_t begin) {
-    ComputeSignals(table.For(RoughLogOf(search.following + 1), RoughLogOf(neighborhood.paths() + 1)),
-                   std::span(memory.stats).subspan(begin, end_ - begin), &memory.signals[begin]);
+    ComputeSignals(
+        table.For(RoughLogOf(search.following + 1), RoughLogOf(neighborhood.paths() + 1)),
+        std::span(memory.stats).subspan(begin, end_ - begin), &memory.signals[begin]);
     return end_;
   };
   for (size_t via = 0; via < search.vias.size(); ++via) {
@@ -141,8 +143,11 @@ FollowerSums::FollowerSums(const Search& search, const Neighborhood& neighborhoo
 
   if (neighborhood.has_groups()) {
     std::vector<Index> members;
-    for (size_t index = neighborhood.strangers_begin(); index < neighborhood.nodes().size(); ++index) {
-      if (neighborhood.GroupShareOf(index) > 0 && !std::ranges::binary_search(nearest, index) && neighborhood.nodes()[index] != search.query.viewer) members.push_back(index);
+    for (size_t index = neighborhood.strangers_begin(); index < neighborhood.nodes().size();
+         ++index) {
+      if (neighborhood.GroupShareOf(index) > 0 && !std::ranges::binary_search(nearest, index) &&
+          neighborhood.nodes()[index] != search.query.viewer)
+        members.push_back(index);
     }
     AddUsable(members);
     std::fill(&memory.signals[nearest_end], &memory.signals[end_], Signals());
@@ -151,11 +156,12 @@ FollowerSums::FollowerSums(const Search& search, const Neighborhood& neighborhoo
   index_.emplace(search, std::span(memory.nodes).subspan(1, end_ - 1));
 }
 
-inline void FollowerSums::Put(size_t position, Index index, Node node, PathSums sums, uint32_t degree) {
+inline void FollowerSums::Put(size_t position, Index index, Node node, PathSums sums,
+                              uint32_t degree) {
   memory_.indexes[position] = index;
   memory_.nodes[position] = node;
-  memory_.stats[position] = {RoughLogOf(sums.share(index) + 1),
-                           RoughLogOf(sums.count(index)), RoughLogOf(degree)};
+  memory_.stats[position] = {RoughLogOf(sums.share(index) + 1), RoughLogOf(sums.count(index)),
+                             RoughLogOf(degree)};
 }
 
 void FollowerSums::AddUsable(std::span<const Index> indexes) {
@@ -182,12 +188,16 @@ void FollowerSums::ComputeWeightedSignals(size_t vias_end) {
   const graph::Timeline& timeline = search_.view.timeline();
   for (size_t i = 1; i < end_; ++i) {
     const Index index = memory_.indexes[i];
-    const auto degree = static_cast<float>(i < vias_end ? search_.vias[index].degree : std::max(search_.view.Degree(memory_.nodes[i]), 1U));
+    const auto degree =
+        static_cast<float>(i < vias_end ? search_.vias[index].degree
+                                        : std::max(search_.view.Degree(memory_.nodes[i]), 1U));
     Signals& signals = memory_.weighted_signals[i] = {};
     if (inputs_.times) {
       const auto counts = timeline[memory_.nodes[i]].edges.CountsAt(timeline.clock());
       // About the chance that any one of its edges is that new.
-      const auto recent = [&](size_t half_life) { return std::min(counts[half_life] / degree, 1.0F); };
+      const auto recent = [&](size_t half_life) {
+        return std::min(counts[half_life] / degree, 1.0F);
+      };
       if (i < vias_end) {
         const float share = static_cast<float>(kWhole) / static_cast<float>(search_.following);
         signals[0] = share * recent(0);

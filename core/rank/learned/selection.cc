@@ -8,6 +8,13 @@ namespace {
 // Reading a node's row takes far longer than reaching it did, so only this many are read for each
 // finalist: the closest, by their share.
 constexpr size_t kNearestPerFinalist = 8;
+// Likewise its activity, which can make up for much more distance.
+constexpr size_t kClosestForActivity = 4096;
+
+// From one up.
+int16_t PriorityOf(RoughLog log) {
+  return std::min<uint32_t>(static_cast<uint32_t>(log) / kPriorityStep + 1, kPriorityLimit - 1);
+}
 
 // About how fast a node has been gaining edges, as a blend of its decayed counts.
 uint32_t ActivityOf(const graph::Timeline& timeline, Node node) {
@@ -40,29 +47,50 @@ Selection::Selection(const Search& search, const Neighborhood& neighborhood, con
       StrikeOutIneligible() ? ChooseClosest(closest, two_hop_end, memory.considered) : nearest_,
       [sums](Index index, uint32_t followers) {
         return RoughLogOf(sums.share(index) + 1) + (RoughLogOf(followers) >> 1) +
-               (RoughLogOf(sums.count(index)) >> 2) + 1;
+               (RoughLogOf(sums.count(index)) >> 2);
       });
-  if (weights.inputs.times) {
-    AddToPool(kPoolByActivity, Remaining(), [&](Index index, uint32_t /*followers*/) {
-      const uint32_t activity = ActivityOf(search.view.timeline(), nodes[index]);
-      return activity == 0 ? 0 : RoughLogOf(activity) + RoughLogOf(sums.share(index) + 1) / 4 + 1;
-    });
-  }
-  if (neighborhood.has_groups()) {
-    AddToPool(kPoolByGroups, Remaining(), [&](Index index, uint32_t followers) {
-      const uint32_t share = neighborhood.GroupShareOf(index);
-      return share == 0 ? 0
-                        : RoughLogOf(share) + RoughLogOf(followers + 1) / 2 +
-                              RoughLogOf(sums.count(index) + 1) + 1;
-    });
-    // Where groups say little, a newcomer is best served by their best known members.
-    AddToPool(kPoolByFollowers, Remaining(), [&](Index index, uint32_t followers) {
-      return neighborhood.GroupShareOf(index) == 0 ? 0 : RoughLogOf(followers + 1);
-    });
-  }
+  if (weights.inputs.times) AddMostActive();
+  if (neighborhood.has_groups()) AddFromGroups();
 }
 
-std::span<const Index> Selection::ChooseClosest(size_t count, size_t end, Memory::Indexes& chosen) {
+void Selection::AddMostActive() {
+  const graph::Timeline& timeline = search_.view.timeline();
+  const std::span<const Node> nodes = neighborhood_.nodes();
+  const PathSums sums = neighborhood_.path_sums();
+  const std::span<const Index> remaining = Remaining(kClosestForActivity);
+  search_.meter.Spend(remaining.size() * kLookupWork);
+  for (size_t i = 0; i < remaining.size(); ++i) {
+    if (i + kRowsAhead < remaining.size()) timeline.Prefetch(nodes[remaining[i + kRowsAhead]]);
+    const uint32_t activity = ActivityOf(timeline, nodes[remaining[i]]);
+    memory_.priorities[i] =
+        activity == 0
+            ? 0
+            : PriorityOf(RoughLogOf(activity) + RoughLogOf(sums.share(remaining[i]) + 1) / 4);
+  }
+  // Those that turn out not to be suggestible leave a few places empty, which spares reading rows.
+  const std::span<Index> added = TakeBest(kPoolByActivity, remaining);
+  const auto kept = KeepIf(added, [&](Index index) {
+    return search_.eligibility.Check(nodes[index], search_.view.In(nodes[index]), kRowReasons) == 0;
+  });
+  pool_ = pool_.first(pool_.size() - added.size() + kept.size());
+}
+
+void Selection::AddFromGroups() {
+  const PathSums sums = neighborhood_.path_sums();
+  const auto members = [&] {
+    return KeepIf(Remaining(SIZE_MAX),
+                  [&](Index index) { return neighborhood_.GroupShareOf(index) > 0; });
+  };
+  AddToPool(kPoolByGroups, members(), [&](Index index, uint32_t followers) {
+    return RoughLogOf(neighborhood_.GroupShareOf(index)) + RoughLogOf(followers + 1) / 2 +
+           RoughLogOf(sums.count(index) + 1);
+  });
+  // Where groups say little, a newcomer is best served by their best known members.
+  AddToPool(kPoolByFollowers, members(),
+            [](Index /*index*/, uint32_t followers) { return RoughLogOf(followers + 1); });
+}
+
+std::span<Index> Selection::ChooseClosest(size_t count, size_t end, Memory::Indexes& chosen) {
   const auto closeness = std::span(memory_.closeness).first(end);
   return {chosen.data(), ChooseHighest(closeness, count, Ties::kIn, chosen.data())};
 }
@@ -93,13 +121,13 @@ bool Selection::StrikeOutIneligible() {
   return true;
 }
 
-// Every stranger that is neither struck out nor in the pool.
-std::span<const Index> Selection::Remaining() {
+// The closest `count` of the strangers that are neither struck out nor in the pool.
+std::span<Index> Selection::Remaining(size_t count) {
   for (const Index index : pool_) memory_.closeness[index] = 0;
-  return ChooseClosest(SIZE_MAX, neighborhood_.nodes().size(), memory_.considered);
+  return ChooseClosest(count, neighborhood_.nodes().size(), memory_.considered);
 }
 
-// `log_priority(index, its number of followers)` is zero for a node that is not to be taken.
+// It asks `log_priority(index, its number of followers)` of each.
 template <typename LogPriority>
 void Selection::AddToPool(size_t limit, std::span<const Index> considered,
                           LogPriority&& log_priority) {
@@ -107,20 +135,25 @@ void Selection::AddToPool(size_t limit, std::span<const Index> considered,
   const graph::View::Rows rows = search_.view.incoming_rows();
   const Eligibility& eligibility = search_.eligibility;
   const Node* const nodes = neighborhood_.nodes().data();
-  const auto priorities = std::span(memory_.priorities).first(considered.size());
+  int16_t* const priorities = memory_.priorities.data();
   for (size_t i = 0; i < considered.size(); ++i) {
     if (i + kRowsAhead < considered.size()) rows.Prefetch(nodes[considered[i + kRowsAhead]]);
     const Node node = nodes[considered[i]];
     const graph::NodeSet followers = rows[node];
-    const uint32_t log = log_priority(considered[i], followers.size());
-    const uint32_t priority =
-        std::min<uint32_t>((log + kPriorityStep - 1) / kPriorityStep, kPriorityLimit - 1);
+    const int16_t priority = PriorityOf(log_priority(considered[i], followers.size()));
     priorities[i] = eligibility.Check(node, followers, kRowReasons) == 0 ? priority : 0;
   }
-  Index* const added = memory_.pool.data() + pool_.size();
-  const size_t count = ChooseHighest(priorities, limit, Ties::kOut, added);
-  for (Index& each : std::span(added, count)) each = considered[each];
-  pool_ = {memory_.pool.data(), pool_.size() + count};
+  TakeBest(limit, considered);
+}
+
+// Adds those of `considered` that have the highest priorities to the pool, and returns them.
+std::span<Index> Selection::TakeBest(size_t limit, std::span<const Index> considered) {
+  Index* const end = memory_.pool.data() + pool_.size();
+  const auto priorities = std::span(memory_.priorities).first(considered.size());
+  const std::span<Index> added(end, ChooseHighest(priorities, limit, Ties::kOut, end));
+  for (Index& each : added) each = considered[each];
+  pool_ = {memory_.pool.data(), pool_.size() + added.size()};
+  return added;
 }
 
 }  // namespace mutuals::rank::learned

@@ -17,7 +17,8 @@ inline constexpr size_t kPoolPerFinalist = 3;
 inline constexpr size_t kPoolByActivity = 64;
 inline constexpr size_t kPoolByGroups = 128;
 inline constexpr size_t kPoolByFollowers = 32;
-inline constexpr size_t kMaxPool = kPoolPerFinalist * kMaxFinalists + kPoolByActivity + kPoolByGroups + kPoolByFollowers;
+inline constexpr size_t kMaxPool =
+    kPoolPerFinalist * kMaxFinalists + kPoolByActivity + kPoolByGroups + kPoolByFollowers;
 
 class Selection {
  public:
@@ -46,9 +47,12 @@ class Selection {
   bool complete() const { return complete_; }
 
  private:
-  std::span<const Index> ChooseClosest(size_t count, size_t end, Memory::Indexes& chosen);
+  std::span<Index> ChooseClosest(size_t count, size_t end, Memory::Indexes& chosen);
   bool StrikeOutIneligible();
-  std::span<const Index> Remaining();
+  void AddMostActive();
+  void AddFromGroups();
+  std::span<Index> Remaining(size_t count);
+  std::span<Index> TakeBest(size_t limit, std::span<const Index> considered);
   template <typename LogPriority>
   void AddToPool(size_t limit, std::span<const Index> considered, LogPriority&& log_priority);
 
