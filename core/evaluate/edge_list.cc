@@ -38,7 +38,9 @@ void Require(bool loaded) {
 void LoadLists(const EdgeList& list, Relation relation, Direction direction,
                std::span<const Role> roles, graph::Loader& loader) {
   const bool to_groups = relation == Relation::kMembership;
-  const std::vector<Edge>& pairs = to_groups ? list.memberships : relation == Relation::kEdge ? list.edges : list.blocks;
+  const std::vector<Edge>& pairs = to_groups                     ? list.memberships
+                                   : relation == Relation::kEdge ? list.edges
+                                                                 : list.blocks;
   const Node first_target = to_groups ? list.ids.size() : 0;
   if (pairs.empty()) return;
   const bool outgoing = direction == Direction::kOutgoing;
@@ -73,7 +75,8 @@ void CopyTimes(const graph::View& view, std::span<const Node> numbers, EdgeList&
   list.times.assign(list.edges.size(), std::numeric_limits<double>::quiet_NaN());
   for (const graph::Journal::Entry& entry : journal) {
     const Edge edge = {numbers[entry.source], numbers[entry.target]};
-    list.times[std::ranges::lower_bound(list.edges, list.Normalized(edge)) - list.edges.begin()] = entry.time;
+    list.times[std::ranges::lower_bound(list.edges, list.Normalized(edge)) - list.edges.begin()] =
+        entry.time;
     list.histories[edge.source] = entry.before[0];
     list.histories[edge.target] = entry.before[1];
   }

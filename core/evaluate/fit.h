@@ -13,11 +13,12 @@
 namespace mutuals::evaluate {
 
 // `examples` is not empty, and has the features of `range`.
-rank::learned::Network Fit(std::span<const TrainingExample> examples, rank::learned::FeatureRange range, Random& random,
-                           const Job& job);
+rank::learned::Network Fit(std::span<const TrainingExample> examples,
+                           rank::learned::FeatureRange range, Random& random, const Job& job);
 
-// The fewest finalists with which `final` finds nearly all that it does with every one of `examples`.
-uint32_t ChooseFinalists(std::span<const TrainingExample> examples, rank::learned::FeatureRange range,
-                         const rank::learned::Network& final);
+// The fewest finalists with which `final` finds nearly all that it does with every one of
+// `examples`.
+uint32_t ChooseFinalists(std::span<const TrainingExample> examples,
+                         rank::learned::FeatureRange range, const rank::learned::Network& final);
 
 }  // namespace mutuals::evaluate

@@ -3,11 +3,14 @@
 namespace mutuals::evaluate {
 
 Holdout::Holdout(const EdgeList& list, const Split& split)
-    : list_(list), edges_per_step_(split.edges_per_step), graph_(list.Build(split.roles, split.by_time())) {
+    : list_(list),
+      edges_per_step_(split.edges_per_step),
+      graph_(list.Build(split.roles, split.by_time())) {
   for (size_t i = 0; i < split.roles.size(); ++i) {
     if (split.roles[i] == Role::kHidden) order_.push_back(i);
   }
-  if (split.by_time()) std::ranges::stable_sort(order_, {}, [&](size_t edge) { return list.times[edge]; });
+  if (split.by_time())
+    std::ranges::stable_sort(order_, {}, [&](size_t edge) { return list.times[edge]; });
   BeginStep();
 }
 

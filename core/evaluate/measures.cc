@@ -16,23 +16,24 @@ size_t BandOf(const graph::View& view, Node viewer) {
   return std::ranges::upper_bound(kBands, view.Out(viewer).size()) - kBands.begin() - 1;
 }
 
-void PageOutcomes::Ask(const Holdout& holdout, std::span<const Node> viewers, const rank::Model& model,
-                    uint32_t k, Job& job) {
+void PageOutcomes::Ask(const Holdout& holdout, std::span<const Node> viewers,
+                       const rank::Model& model, uint32_t k, Job& job) {
   const size_t first = outcomes_.size();
   for (const Node viewer : viewers) {
     outcomes_.push_back({BandOf(holdout.view(), viewer), holdout.HiddenFrom(viewer).size()});
   }
-  seconds_ += job.ForEach(viewers.size(), [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
-    const rank::Query query = {
-        .viewer = viewers[i], .scorer = rank::Scorer::kLearned, .limit = k, .model = &model};
-    const auto page = rank::Suggest(holdout.view(), query, scratch, meter);
-    const std::span<const Edge> hidden = holdout.HiddenFrom(viewers[i]);
-    for (size_t rank = page.size(); rank > 0; --rank) {
-      if (!HasTarget(hidden, page[rank - 1].node)) continue;
-      ++outcomes_[first + i].found;
-      outcomes_[first + i].first_rank = rank;
-    }
-  });
+  seconds_ +=
+      job.ForEach(viewers.size(), [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
+        const rank::Query query = {
+            .viewer = viewers[i], .scorer = rank::Scorer::kLearned, .limit = k, .model = &model};
+        const auto page = rank::Suggest(holdout.view(), query, scratch, meter);
+        const std::span<const Edge> hidden = holdout.HiddenFrom(viewers[i]);
+        for (size_t rank = page.size(); rank > 0; --rank) {
+          if (!HasTarget(hidden, page[rank - 1].node)) continue;
+          ++outcomes_[first + i].found;
+          outcomes_[first + i].first_rank = rank;
+        }
+      });
 }
 
 PageMeasures PageOutcomes::Means() const {

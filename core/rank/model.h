@@ -37,7 +37,8 @@ struct Network {
   Layer output;
 };
 
-// What a model heeds besides the edges. It is blind to whatever its graph lacked when it was fitted.
+// What a model heeds besides the edges. It is blind to whatever its graph lacked when it was
+// fitted.
 struct Inputs {
   bool operator==(const Inputs&) const = default;
 

@@ -35,7 +35,8 @@ double RecallSpread(std::span<const Trial> trials, const Trial& mean, Scorer sco
 }
 
 std::string BandName(size_t band) {
-  return RangeName(kBands[band], band + 1 == kBands.size() ? std::nullopt : std::optional(kBands[band + 1] - 1));
+  return RangeName(kBands[band],
+                   band + 1 == kBands.size() ? std::nullopt : std::optional(kBands[band + 1] - 1));
 }
 
 void PrintScorers(const Evaluation& evaluation, const Trial& mean) {
@@ -119,13 +120,11 @@ void PrintAsText(const Evaluation& evaluation) {
 
 void PrintAsJson(const Evaluation& evaluation) {
   const Trial mean = MeanOf(evaluation.trials);
-  Json report = {{"node_count", evaluation.list.ids.size()},
-                 {"edge_count", evaluation.list.edges.size()},
-                 {"hidden_count", mean.hidden_edges},
-                 {"split", mean.by_time ? "time" : "random"},
-                 {"runs", evaluation.trials.size()},
-                 {"k", evaluation.k},
-                 {"within_two_hops", mean.within_two_hops}};
+  Json report = {
+      {"node_count", evaluation.list.ids.size()}, {"edge_count", evaluation.list.edges.size()},
+      {"hidden_count", mean.hidden_edges},        {"split", mean.by_time ? "time" : "random"},
+      {"runs", evaluation.trials.size()},         {"k", evaluation.k},
+      {"within_two_hops", mean.within_two_hops}};
   for (size_t band = 0; band < kBands.size(); ++band) {
     report["viewers_by_degree"][BandName(band)] = mean.viewers_by_band[band];
   }

@@ -27,16 +27,19 @@ std::optional<rank::Scorer> FormulaNamed(std::string_view name) {
 std::optional<rank::Model> Decode(const storage::v1::Model& record) {
   if (const auto formula = FormulaNamed(record.name())) return *formula;
   FlatWeights flat;
-  const auto in_range = [](float weight) { return std::abs(weight) <= rank::learned::Network::kLargest; };
+  const auto in_range = [](float weight) {
+    return std::abs(weight) <= rank::learned::Network::kLargest;
+  };
   if (record.feature_set() != rank::learned::kFeatureSet ||
- record.finalists() > rank::learned::kMaxFinalists ||
+      record.finalists() > rank::learned::kMaxFinalists ||
       record.weights_size() != std::ssize(flat) ||
       !std::ranges::all_of(record.weights(), in_range)) {
     return std::nullopt;
   }
   std::ranges::copy(record.weights(), flat.begin());
   const auto networks = std::bit_cast<Networks>(flat);
-  return Weights{{record.uses_times(), record.uses_groups()}, record.finalists(), networks[0], networks[1]};
+  return Weights{
+      {record.uses_times(), record.uses_groups()}, record.finalists(), networks[0], networks[1]};
 }
 
 }  // namespace

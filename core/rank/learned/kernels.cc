@@ -130,7 +130,8 @@ void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* 
   }
 }
 
-void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs) {
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range,
+             int32_t* outputs) {
   const hn::CappedTag<float, kHiddenUnits> d;
   const hn::RebindToSigned<decltype(d)> di;
   for (const Features& row : rows) {
@@ -193,7 +194,8 @@ void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* 
   HWY_DYNAMIC_DISPATCH(TakeLogarithms)(rows, range, features);
 }
 
-void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs) {
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range,
+             int32_t* outputs) {
   HWY_DYNAMIC_DISPATCH(Predict)(network, rows, range, outputs);
 }
 

@@ -91,6 +91,7 @@ void TakeLogarithms(std::span<const Counts> rows, FeatureRange range, Features* 
 inline constexpr float kOutputUnit = 0x1p-16F;
 
 // Writes the network's output for each row, in units of kOutputUnit.
-void Predict(const Network& network, std::span<const Features> rows, FeatureRange range, int32_t* outputs);
+void Predict(const Network& network, std::span<const Features> rows, FeatureRange range,
+             int32_t* outputs);
 
 }  // namespace mutuals::rank::learned

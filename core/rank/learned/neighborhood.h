@@ -45,8 +45,8 @@ class NodeIndex {
   std::span<const Node> nodes_;
 };
 
-// What the paths that end at each node add up to, by index. It is small enough for a loop to keep in
-// registers.
+// What the paths that end at each node add up to, by index. It is small enough for a loop to keep
+// in registers.
 struct PathSums {
   // For a via it is one more than their number.
   uint32_t count(size_t index) const { return packed[index] & ((1U << count_bits) - 1); }

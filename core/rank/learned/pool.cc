@@ -33,8 +33,10 @@ Pool::Pool(const Search& search, const Weights& weights)
     const Node node = neighborhood_.nodes()[pool[i]];
     space_.candidates[i] = {0, search.view.In(node).size(), node, 0};
   }
-  CountScreeningFeatures(search, neighborhood_, groups_, weights.inputs, pool, space_.counts.data());
-  TakeLogarithms(std::span(space_.counts).first(pool.size()), ScreeningFeatures(weights.inputs), space_.features.data());
+  CountScreeningFeatures(search, neighborhood_, groups_, weights.inputs, pool,
+                         space_.counts.data());
+  TakeLogarithms(std::span(space_.counts).first(pool.size()), ScreeningFeatures(weights.inputs),
+                 space_.features.data());
 }
 
 std::span<Suggestion> Pool::candidates() const {
@@ -57,13 +59,17 @@ std::span<const Index> Pool::Screen() {
     space_.priorities[i] = std::max<int64_t>(kPriorityLimit - 1 - (best - outputs[i]) / kStep, 1);
   }
   Index* const finalists = space_.finalists.data();
-  return {finalists, ChooseHighest(std::span(space_.priorities).first(outputs.size()), weights_.finalists, Ties::kIn, finalists)};
+  return {finalists, ChooseHighest(std::span(space_.priorities).first(outputs.size()),
+                                   weights_.finalists, Ties::kIn, finalists)};
 }
 
 void Pool::Describe(std::span<const Index> members) {
-  const auto followers_of = [&](Index member) { return search_.view.In(space_.candidates[member].node); };
+  const auto followers_of = [&](Index member) {
+    return search_.view.In(space_.candidates[member].node);
+  };
   for (const Index member : members) followers_of(member).Prefetch();
-  if (!sums_) sums_.emplace(search_, neighborhood_, weights_.inputs, selection_.nearest(), space_.sums);
+  if (!sums_)
+    sums_.emplace(search_, neighborhood_, weights_.inputs, selection_.nearest(), space_.sums);
   for (size_t i = 0; i < members.size(); ++i) {
     if (i + 2 < members.size()) followers_of(members[i + 2]).PrefetchMembers();
     Counts& row = space_.counts[members[i]];

@@ -1,6 +1,6 @@
-// The candidates that a model ranks for one viewer, and their features. Fitting and serving both get
-// them here: the neighbourhood is walked, a pool is selected from it, a first network screens that
-// by cheap features, and the finalists get the costly ones.
+// The candidates that a model ranks for one viewer, and their features. Fitting and serving both
+// get them here: the neighbourhood is walked, a pool is selected from it, a first network screens
+// that by cheap features, and the finalists get the costly ones.
 #pragma once
 
 #include <optional>
@@ -24,8 +24,8 @@ class Pool {
   // Whether the viewer has no other candidate with a mutual.
   bool complete() const { return selection_.complete(); }
 
-  // Gives each member its score by the first network, and returns the finalists, with any that nearly
-  // tie for the last place.
+  // Gives each member its score by the first network, and returns the finalists, with any that
+  // nearly tie for the last place.
   std::span<const Index> Screen();
   // Gives `members` their FinalFeatures and their counts of mutuals.
   void Describe(std::span<const Index> members);

@@ -48,7 +48,8 @@ RankedPool RankPool(const Weights& weights, const Search& search) {
   for (const Index member : finalists) {
     if (candidates[member].mutual_count < required) continue;
     int32_t output = 0;
-    Predict(weights.final, pool.features().subspan(member, 1), FinalFeatures(weights.inputs), &output);
+    Predict(weights.final, pool.features().subspan(member, 1), FinalFeatures(weights.inputs),
+            &output);
     page.emplace_back(candidates[member]).score = ScoreOfFinalist(output * double{kOutputUnit});
   }
   const auto end = page.begin() + std::min(limit, page.size());

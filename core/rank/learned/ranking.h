@@ -16,12 +16,12 @@
 
 namespace mutuals::rank::learned {
 
-// The best of the pool and of the two-hop candidates, in order. The query's limit is not zero. `scratch` is the search's,
-// whose vias this uses up.
+// The best of the pool and of the two-hop candidates, in order. The query's limit is not zero.
+// `scratch` is the search's, whose vias this uses up.
 std::vector<Suggestion> Rank(const Weights& weights, const Search& search, Scratch& scratch);
 
-// The score of `other` on a page that is long enough. Where the model would not suggest it, it is zero
-// or what the model's formula gives.
+// The score of `other` on a page that is long enough. Where the model would not suggest it, it is
+// zero or what the model's formula gives.
 double Score(const Model& model, const graph::View& view, Node viewer, Node other, Scratch& scratch,
              Meter& meter);
 

@@ -19,8 +19,8 @@ struct Search {
   std::span<Via> plain_vias() const { return vias.first(vias.size() - hub_count); }
   std::span<Via> hubs() const { return vias.last(hub_count); }
 
-  // Those of the viewer's groups that have another member, smallest first. Each is a via whose list is
-  // its members.
+  // Those of the viewer's groups that have another member, smallest first. Each is a via whose list
+  // is its members.
   std::vector<Via> GroupsBySize() const;
 
   const graph::View& view;

@@ -31,10 +31,14 @@ void PrintReport(const v1::TuneReport& report) {
   }
   for (const auto& result : report.results()) {
     table.push_back({NameOf(result.scorer()), WithBar(result.recall_at_10(), highest)});
-    for (const double recall : result.recall_by_kind()) table.back().push_back(fmt::format("{:.3f}", recall));
+    for (const double recall : result.recall_by_kind())
+      table.back().push_back(fmt::format("{:.3f}", recall));
   }
   PrintTable(table);
-  fmt::print("\nOn {} of {}, ", report.split() == v1::TuneReport::SPLIT_TIME ? "the latest edges" : "randomly hidden edges", Counted(report.viewer_count(), "viewer"));
+  fmt::print(
+      "\nOn {} of {}, ",
+      report.split() == v1::TuneReport::SPLIT_TIME ? "the latest edges" : "randomly hidden edges",
+      Counted(report.viewer_count(), "viewer"));
   if (report.chosen() == v1::SCORER_LEARNED) {
     fmt::print("the model found {} {}.\n", GainOver(highest, formula),
                NameOf(report.best_formula()));
