@@ -7,8 +7,9 @@ namespace mutuals::evaluate {
 namespace {
 
 constexpr size_t kTestSteps = 50;
-// With fewer than this to test on, a graph that is mostly undated is better split at random.
-constexpr size_t kEnoughTestEdges = 2000;
+// With fewer than this to test on, and as few to fit, the times of a graph that is mostly undated
+// would bring a model more noise than knowledge.
+constexpr size_t kEnoughTestEdges = 10'000;
 // More would add little to a model.
 constexpr size_t kMaxPastEdges = 150'000;
 

@@ -1,6 +1,7 @@
 #include "core/evaluate/training_examples.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/evaluate/holdout.h"
 #include "core/rank/learned/pool.h"
@@ -22,6 +23,14 @@ constexpr size_t kMaxSplits = 16;
 // first.
 constexpr size_t kNewcomerDegree = 4;
 
+// One edge can move a graph's clock far ahead, as the first live one does after an old export was
+// loaded. So some viewers are asked as if after a pause of 18 hours to 8 years, which teaches the
+// model to do without recent counts.
+graph::Second PauseBefore(size_t question) {
+  constexpr size_t kQuestionsPerPause = 6;
+  return question % kQuestionsPerPause == 0 ? 1U << (16 + question / kQuestionsPerPause % 13) : 0;
+}
+
 class Gatherer {
  public:
   Gatherer(const learned::Weights& weights, Stage stage, Job& job)
@@ -31,7 +40,7 @@ class Gatherer {
     while (!viewers.empty() && bytes_ < kMaxBytes) {
       std::vector<TrainingExample> batch(std::min(viewers.size(), kViewersPerBatch));
       job_.ForEach(batch.size(), [&](size_t i, rank::Scratch& scratch, rank::Meter& meter) {
-        batch[i] = ExampleOf(holdout, viewers[i], scratch, meter);
+        batch[i] = ExampleOf(holdout, viewers[i], PauseBefore(asked_ + i), scratch, meter);
       });
       for (TrainingExample& example : batch) {
         bytes_ += example.features.size() * sizeof(float);
@@ -47,12 +56,13 @@ class Gatherer {
 
  private:
   // Empty if no hidden edge leads to a candidate.
-  TrainingExample ExampleOf(const Holdout& holdout, Node viewer, rank::Scratch& scratch,
-                            rank::Meter& meter) const {
+  TrainingExample ExampleOf(const Holdout& holdout, Node viewer, graph::Second pause,
+                            rank::Scratch& scratch, rank::Meter& meter) const {
     const rank::Query query = {viewer};
     const rank::Search search(holdout.view(), query, scratch, meter);
     if (!learned::Neighborhood::Suits(search)) return {};
-    learned::Pool pool(search, weights_);
+    const uint64_t now = uint64_t{holdout.view().timeline().clock()} + pause;
+    learned::Pool pool(search, weights_, std::min<uint64_t>(now, UINT32_MAX));
     const std::span<const Edge> hidden = holdout.HiddenFrom(viewer);
     const auto wanted = [&](size_t member) {
       return HasTarget(hidden, pool.candidates()[member].node);
@@ -120,10 +130,14 @@ std::vector<TrainingExample> GatherTrainingExamples(const EdgeList& list, const 
       job.ThrowIfStopped();
       gatherer.Ask(past, past.DrawViewers(past.ShareOf(viewers), random));
     } while (past.NextStep());
-    viewers = std::min(viewers, kEnoughDatedViewers);
+    // Undated edges have as much to teach about the graph's shape, and only random splits use them.
+    const size_t undated =
+        std::ranges::count_if(list.times, [](double time) { return std::isnan(time); });
+    viewers =
+        std::max(std::min(viewers, kEnoughDatedViewers), viewers * undated / list.times.size());
   }
   // A small graph is split again and again, which shows each edge in more than one light.
-  const size_t edges = list.edges.size() - test.CountOf(Role::kHidden);
+  const size_t edges = std::max<size_t>(test.CountOf(Role::kVisible), 1);
   for (size_t folds = std::clamp<size_t>(kMaxEdgesBuilt / edges, 1, kMaxSplits);
        folds > 0 && gatherer.asked() < viewers; --folds) {
     job.ThrowIfStopped();

@@ -27,7 +27,7 @@ using Features = std::array<float, kFeatureCount>;
 struct Network {
   using Layer = std::array<float, kHiddenUnits>;
 
-  // Within this no sum can overflow, so every output is a number.
+  // Within this no float can overflow, so every output is a number.
   static constexpr float kLargest = 1e6;
 
   bool operator==(const Network&) const = default;

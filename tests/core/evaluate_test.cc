@@ -35,6 +35,15 @@ EdgeList Ring(graph::Kind kind, Node nodes, size_t edges, Node span) {
   return list;
 }
 
+// Two sides that link across, and seldom within. A mutual then points to the wrong side.
+EdgeList TwoSides(graph::Kind kind, Random& random) {
+  EdgeList list = Ring(kind, 600, 9000, 30);
+  std::erase_if(list.edges, [&](Edge edge) {
+    return (edge.source + edge.target) % 2 == 0 && random() % 10 != 0;
+  });
+  return list;
+}
+
 // One edge an hour, in random order.
 EdgeList Dated(EdgeList list) {
   list.times.resize(list.edges.size());
@@ -217,11 +226,7 @@ TEST_P(EvaluateTest, TheModelLearnsWhichGroupsTellANewcomersFriends) {
 }
 
 TEST_P(EvaluateTest, TheModelLearnsWhatNoFormulaSees) {
-  // Two sides that link across, and seldom within. A mutual then points to the wrong side.
-  EdgeList list = Ring(GetParam(), 600, 9000, 30);
-  std::erase_if(list.edges, [&](Edge edge) {
-    return (edge.source + edge.target) % 2 == 0 && random_() % 10 != 0;
-  });
+  const EdgeList list = TwoSides(GetParam(), random_);
   const Trial trial = RunTrial(list, {.score_pairs = false}, job_);
   EXPECT_EQ(BestScorer(trial), Scorer::kLearned);
   EXPECT_GT(trial.of(Scorer::kLearned).pages.recall,
@@ -234,6 +239,46 @@ TEST_P(EvaluateTest, WithNothingToLearnTheDefaultFormulaStays) {
   const Trial trial = RunTrial(list, {}, job_);
   EXPECT_EQ(trial.within_two_hops, 0);
   EXPECT_EQ(BestScorer(trial), Scorer::kAdamicAdar);
+}
+
+TEST_P(EvaluateTest, ASplitMayHideEveryEdgeOfAStar) {
+  EdgeList list = {GetParam(), Numbered("n", 13), std::vector<graph::Visibility>(13)};
+  for (Node leaf = 1; leaf < 13; ++leaf) list.edges.push_back({0, leaf});
+  list.group_ids = {"g"};
+  list.memberships = {{1, 0}, {2, 0}};
+  uint64_t seed = 0;
+  for (Random random(seed); SplitForTest(list, random).CountOf(Role::kVisible) > 0;)
+    random.seed(++seed);
+  EXPECT_EQ(BestScorer(RunTrial(list, {.seed = seed}, job_)), Scorer::kAdamicAdar);
+}
+
+TEST_P(EvaluateTest, AModelOutlastsAJumpOfTheClockAndFewDatedEdgesDoNotStarveIt) {
+  const EdgeList undated = TwoSides(GetParam(), random_);
+  const Split split = SplitForTest(undated, random_);
+  EdgeList visible = {undated.kind, undated.ids, undated.visibility};
+  for (size_t i = 0; i < split.roles.size(); ++i) {
+    if (split.roles[i] == Role::kVisible) visible.edges.push_back(undated.edges[i]);
+  }
+  visible = Dated(visible);
+  for (size_t i = 0; i < visible.times.size(); ++i)
+    visible.times[i] = i % 4 == 0 ? visible.times[i] : NAN;
+  const Trial trial = RunTrial(visible, {.score_pairs = false}, job_);
+  ASSERT_TRUE(trial.by_time);
+
+  const auto graph =
+      visible.Build(std::vector(visible.edges.size(), Role::kVisible), /*with_times=*/true);
+  graph->Apply(std::vector{AddAt("new", "newer", 1'700'000'000)});
+  const auto view = graph->Publish();
+  const auto found = [&](const rank::Model& model) {
+    size_t count = 0;
+    for (size_t i = 0; i < split.roles.size(); ++i) {
+      if (split.roles[i] != Role::kHidden) continue;
+      const auto page = Suggest(*view, {undated.ids[undated.edges[i].source]}, {}, &model);
+      count += std::ranges::count(page, undated.ids[undated.edges[i].target], &Answer::id);
+    }
+    return static_cast<double>(count);
+  };
+  EXPECT_GT(found(trial.model), 1.2 * found(BestFormula(trial)));
 }
 
 TEST_P(EvaluateTest, ATimeSplitHidesAboutTheLatestTenthAndPartsNoEqualTimes) {

@@ -46,7 +46,7 @@ std::map<std::string, learned::Features> FeaturesFor(const graph::View& view,
   const rank::Query query = {view.Find(viewer)};
   const rank::Search search(view, query, scratch, meter);
   const learned::Weights weights = RandomWeights({}, learned::kMaxFinalists);
-  learned::Pool pool(search, weights);
+  learned::Pool pool(search, weights, view.timeline().clock());
   std::map<std::string, learned::Features> features;
   for (learned::Index member = 0; const rank::Suggestion& each : pool.candidates()) {
     pool.Describe({&member, 1});
@@ -154,6 +154,11 @@ TEST_P(LearnedTest, ThePoolIsChosenAfterTheRules) {
   expect_finalists({.viewer = "x", .candidates = Ids(far.begin(), far.end())});
   std::vector<Change> dismissals = Star("x", close);
   for (Change& change : dismissals) change.relation = Relation::kDismissal;
+  checked.Commit(dismissals);
+  expect_finalists({"x"});
+  for (Change& change : dismissals) change.action = Change::Action::kUnlink;
+  for (const std::string& id : close)
+    dismissals.push_back({Change::Action::kSetVisibility, id, {}, {}, false});
   checked.Commit(dismissals);
   expect_finalists({"x"});
 }

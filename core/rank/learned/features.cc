@@ -51,21 +51,23 @@ void CountSizes(const Search& search, const Neighborhood& neighborhood, std::spa
   }
 }
 
-void CountTimes(const Search& search, std::span<const Node> nodes, std::span<const Index> pool,
+void CountTimes(const Search& search, const Neighborhood& neighborhood, std::span<const Index> pool,
                 Counts* rows) {
   const graph::Timeline& timeline = search.view.timeline();
+  const std::span<const Node> nodes = neighborhood.nodes();
+  const graph::Second now = neighborhood.now();
   const auto age = [&](graph::Second time) {
     constexpr graph::Second kDecades = 1 << 30;
-    return (time == graph::kNever ? kDecades : std::min(timeline.clock() - time, kDecades)) / 60;
+    return (time == graph::kNever ? kDecades : std::min(now - time, kDecades)) / 60;
   };
   // In parts of an edge, so that a logarithm can tell small counts apart.
   const auto parts = [](float count) { return std::min<float>(count * 64, kWhole); };
   const graph::EdgeHistory& own = timeline[search.query.viewer.value_or(kFirstAbsent)].edges;
-  const float own_count = parts(own.CountsAt(timeline.clock())[2]);
+  const float own_count = parts(own.CountsAt(now)[2]);
   for (const Index index : pool) timeline.Prefetch(nodes[index]);
   for (const Index index : pool) {
     const graph::EdgeHistory& history = timeline[nodes[index]].edges;
-    const auto counts = history.CountsAt(timeline.clock());
+    const auto counts = history.CountsAt(now);
     Store(BlockOf(parts(counts[0]), parts(counts[1]), parts(counts[2]), parts(counts[3]),
                   age(history.first), age(history.last), age(own.first), own_count),
           kTimesBegin, *rows++);
@@ -121,7 +123,7 @@ void CountScreeningFeatures(const Search& search, const Neighborhood& neighborho
   if (inputs == Inputs()) return;
   for (Counts& row : std::span(rows, pool.size()))
     std::fill(&row[kTimesBegin], &row[kWeightedBegin], 0);
-  if (inputs.times) CountTimes(search, neighborhood.nodes(), pool, rows);
+  if (inputs.times) CountTimes(search, neighborhood, pool, rows);
   if (inputs.groups) CountGroups(search, groups, neighborhood.nodes(), pool, rows);
 }
 
@@ -193,7 +195,7 @@ void FollowerSums::ComputeWeightedSignals(size_t vias_end) {
                                         : std::max(search_.view.Degree(memory_.nodes[i]), 1U));
     Signals& signals = memory_.weighted_signals[i] = {};
     if (inputs_.times) {
-      const auto counts = timeline[memory_.nodes[i]].edges.CountsAt(timeline.clock());
+      const auto counts = timeline[memory_.nodes[i]].edges.CountsAt(neighborhood_.now());
       // About the chance that any one of its edges is that new.
       const auto recent = [&](size_t half_life) {
         return std::min(counts[half_life] / degree, 1.0F);

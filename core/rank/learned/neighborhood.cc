@@ -52,8 +52,9 @@ bool Neighborhood::Suits(const Search& search) {
   return balance >= 0;
 }
 
-Neighborhood::Neighborhood(const Search& search, std::span<const Via> groups, Memory& memory)
-    : search_(search), memory_(memory), has_groups_(!groups.empty()) {
+Neighborhood::Neighborhood(const Search& search, std::span<const Via> groups, graph::Second now,
+                           Memory& memory)
+    : search_(search), memory_(memory), now_(now), has_groups_(!groups.empty()) {
   // All at once, because a walk that is interrupted cannot clean up.
   search.meter.Spend(search.following + std::min<uint64_t>(search.paths, kMaxPaths) * kPathWork);
   WalkVias();

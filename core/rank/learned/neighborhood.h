@@ -80,7 +80,11 @@ class Neighborhood {
   static bool Suits(const Search& search);
 
   // `search` is one that it suits. `groups` are the viewer's, by rising size.
-  Neighborhood(const Search& search, std::span<const Via> groups, Memory& memory);
+  Neighborhood(const Search& search, std::span<const Via> groups, graph::Second now,
+               Memory& memory);
+
+  // The time that ages run to.
+  graph::Second now() const { return now_; }
 
   std::span<const Node> nodes() const { return std::span(memory_.nodes).first(size_); }
   size_t strangers_begin() const { return search_.vias.size(); }
@@ -103,6 +107,7 @@ class Neighborhood {
 
   const Search& search_;
   Memory& memory_;
+  const graph::Second now_;
   const bool has_groups_;
   PathSums path_sums_;
   size_t size_ = 0;

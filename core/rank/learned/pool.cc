@@ -21,12 +21,12 @@ struct Pool::Workspace {
   std::array<Index, kMaxPool> finalists;
 };
 
-Pool::Pool(const Search& search, const Weights& weights)
+Pool::Pool(const Search& search, const Weights& weights, graph::Second now)
     : search_(search),
       weights_(weights),
       space_(search.scratch.Workspace<Workspace>()),
       groups_(weights.inputs.groups ? search.GroupsBySize() : std::vector<Via>()),
-      neighborhood_(search, groups_, space_.neighborhood),
+      neighborhood_(search, groups_, now, space_.neighborhood),
       selection_(search, neighborhood_, weights, space_.selection) {
   const std::span<const Index> pool = selection_.pool();
   for (size_t i = 0; i < pool.size(); ++i) {

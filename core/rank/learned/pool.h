@@ -15,8 +15,8 @@ namespace mutuals::rank::learned {
 // function throws Interrupted if the search's meter says stop.
 class Pool {
  public:
-  // The neighbourhood must suit `search`.
-  Pool(const Search& search, const Weights& weights);
+  // The neighbourhood must suit `search`. Ages run to `now`, which is not before the graph's clock.
+  Pool(const Search& search, const Weights& weights, graph::Second now);
 
   // By member, in no meaningful order. They begin with ScreeningFeatures, and no score or count.
   std::span<Suggestion> candidates() const;

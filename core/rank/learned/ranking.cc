@@ -35,7 +35,7 @@ struct RankedPool {
 
 RankedPool RankPool(const Weights& weights, const Search& search) {
   if (!Neighborhood::Suits(search)) return {};
-  Pool pool(search, weights);
+  Pool pool(search, weights, search.view.timeline().clock());
   const std::span<Suggestion> candidates = pool.candidates();
   const size_t limit = search.query.limit;
   const uint32_t required = search.query.RequiredMutuals();

@@ -17,8 +17,8 @@ int16_t PriorityOf(RoughLog log) {
 }
 
 // About how fast a node has been gaining edges, as a blend of its decayed counts.
-uint32_t ActivityOf(const graph::Timeline& timeline, Node node) {
-  const auto counts = timeline[node].edges.CountsAt(timeline.clock());
+uint32_t ActivityOf(const graph::EdgeHistory& history, graph::Second now) {
+  const auto counts = history.CountsAt(now);
   const float blend = 4 * counts[0] + 2 * counts[1] + counts[2] + counts[3] / 8;
   return static_cast<uint32_t>(std::min(blend * 1024, 0x1p30F));
 }
@@ -42,13 +42,18 @@ Selection::Selection(const Search& search, const Neighborhood& neighborhood, con
       neighborhood.skipped_vias() == 0 && two_hop_end - neighborhood.strangers_begin() <= by_paths;
 
   // The exponents of each priority gave the best recall on public graphs.
-  AddToPool(
-      by_paths,
-      StrikeOutIneligible() ? ChooseClosest(closest, two_hop_end, memory.considered) : nearest_,
-      [sums](Index index, uint32_t followers) {
-        return RoughLogOf(sums.share(index) + 1) + (RoughLogOf(followers) >> 1) +
-               (RoughLogOf(sums.count(index)) >> 2);
-      });
+  const auto by_closeness = [sums](Index index, uint32_t followers) {
+    return RoughLogOf(sums.share(index) + 1) + (RoughLogOf(followers) >> 1) +
+           (RoughLogOf(sums.count(index)) >> 2);
+  };
+  const std::span<const Index> considered =
+      StrikeOutIneligible() ? ChooseClosest(closest, two_hop_end, memory.considered) : nearest_;
+  AddToPool(by_paths, considered, by_closeness);
+  // Most of the closest may have turned out not to be suggestible.
+  if (pool_.size() < weights.finalists && considered.size() >= closest) {
+    pool_ = {};
+    AddToPool(by_paths, ChooseClosest(SIZE_MAX, two_hop_end, memory.considered), by_closeness);
+  }
   if (weights.inputs.times) AddMostActive();
   if (neighborhood.has_groups()) AddFromGroups();
 }
@@ -61,7 +66,7 @@ void Selection::AddMostActive() {
   search_.meter.Spend(remaining.size() * kLookupWork);
   for (size_t i = 0; i < remaining.size(); ++i) {
     if (i + kRowsAhead < remaining.size()) timeline.Prefetch(nodes[remaining[i + kRowsAhead]]);
-    const uint32_t activity = ActivityOf(timeline, nodes[remaining[i]]);
+    const uint32_t activity = ActivityOf(timeline[nodes[remaining[i]]].edges, neighborhood_.now());
     memory_.priorities[i] =
         activity == 0
             ? 0
