@@ -1,6 +1,7 @@
 """Everything but the plain query, timed by the server's own histogram of each call."""
 import random
 import subprocess
+import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -93,6 +94,27 @@ def measure_audience_calls(server: harness.Server, nodes: list[str], hubs: list[
                 for each in server.SuggestFriends(node=node, limit=1).suggestions])
 
 
+def measure_time_and_groups(server: harness.Server, nodes: list[str]) -> None:
+    now = int(time.time())
+    batches = (nodes[start:start + 10_000] for start in range(0, len(nodes), 10_000))
+    time_calls(server, "10,000 touches in one write", "Write", (
+        {"changes": [{"touch": {"node": node, "time": {"seconds": now - random.randrange(10**7)}}}
+                     for node in batch]} for batch in batches))
+    memberships = SCRATCH / "groups.csv"
+    memberships.write_text("node,group\n" + "".join(
+        f"{node},everyone\n{node},{random.randrange(len(nodes) // 100 + 1)}\n"
+        for node in [*nodes, "newcomer"]))
+    time_command(server, "import", "--memberships", memberships)
+    time_command(server, "export", "--memberships")
+    memberships.unlink()
+    settle(server)
+    viewers = random.choices(nodes, k=1000)
+    time_suggestions(server, "active_within that passes half", viewers,
+                     active_within={"seconds": 10**7 // 2})
+    time_suggestions(server, "three named groups each", viewers, max_named_groups=3)
+    time_suggestions(server, "a newcomer with two groups", ["newcomer"] * 200, max_named_groups=3)
+
+
 def measure_writes(server: harness.Server, nodes: list[str], hubs: list[str]) -> None:
     friends = server.ListLinks(node=hubs[0], page_size=10_000).nodes
     removals = harness.edges((hubs[0], node) for node in friends)
@@ -137,6 +159,7 @@ def measure_features(graphs: list[Path]) -> None:
             uuids = with_uuids(server, nodes)
             measure_reads(server, nodes, hubs)
             measure_audience_calls(server, nodes, hubs)
+            measure_time_and_groups(server, nodes)
             measure_writes(server, nodes, hubs)
         measure_variant("UUID ids", uuids)
         uuids.unlink()

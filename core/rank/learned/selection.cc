@@ -48,9 +48,9 @@ Selection::Selection(const Search& search, const Neighborhood& neighborhood, con
   };
   const std::span<const Index> considered =
       StrikeOutIneligible() ? ChooseClosest(closest, two_hop_end, memory.considered) : nearest_;
-  AddToPool(by_paths, considered, by_closeness);
+  const size_t eligible = AddToPool(by_paths, considered, by_closeness);
   // Most of the closest may have turned out not to be suggestible.
-  if (pool_.size() < weights.finalists && considered.size() >= closest) {
+  if (eligible < by_paths && considered.size() >= closest) {
     pool_ = {};
     AddToPool(by_paths, ChooseClosest(SIZE_MAX, two_hop_end, memory.considered), by_closeness);
   }
@@ -132,23 +132,27 @@ std::span<Index> Selection::Remaining(size_t count) {
   return ChooseClosest(count, neighborhood_.nodes().size(), memory_.considered);
 }
 
-// It asks `log_priority(index, its number of followers)` of each.
+// It asks `log_priority(index, its number of followers)` of each, and returns how many were
+// eligible.
 template <typename LogPriority>
-void Selection::AddToPool(size_t limit, std::span<const Index> considered,
-                          LogPriority&& log_priority) {
+size_t Selection::AddToPool(size_t limit, std::span<const Index> considered,
+                            LogPriority&& log_priority) {
   search_.meter.Spend(considered.size() * kLookupWork);
   const graph::View::Rows rows = search_.view.incoming_rows();
   const Eligibility& eligibility = search_.eligibility;
   const Node* const nodes = neighborhood_.nodes().data();
   int16_t* const priorities = memory_.priorities.data();
+  size_t eligible = 0;
   for (size_t i = 0; i < considered.size(); ++i) {
     if (i + kRowsAhead < considered.size()) rows.Prefetch(nodes[considered[i + kRowsAhead]]);
     const Node node = nodes[considered[i]];
     const graph::NodeSet followers = rows[node];
     const int16_t priority = PriorityOf(log_priority(considered[i], followers.size()));
     priorities[i] = eligibility.Check(node, followers, kRowReasons) == 0 ? priority : 0;
+    eligible += priorities[i] != 0;
   }
   TakeBest(limit, considered);
+  return eligible;
 }
 
 // Adds those of `considered` that have the highest priorities to the pool, and returns them.

@@ -54,7 +54,7 @@ class Selection {
   std::span<Index> Remaining(size_t count);
   std::span<Index> TakeBest(size_t limit, std::span<const Index> considered);
   template <typename LogPriority>
-  void AddToPool(size_t limit, std::span<const Index> considered, LogPriority&& log_priority);
+  size_t AddToPool(size_t limit, std::span<const Index> considered, LogPriority&& log_priority);
 
   const Search& search_;
   const Neighborhood& neighborhood_;
