@@ -135,6 +135,8 @@ std::vector<TrainingExample> GatherTrainingExamples(const EdgeList& list, const 
         std::ranges::count_if(list.times, [](double time) { return std::isnan(time); });
     viewers =
         std::max(std::min(viewers, kEnoughDatedViewers), viewers * undated / list.times.size());
+    // A few more are not worth building another graph for.
+    if (gatherer.asked() > viewers / 2) return std::move(gatherer).Take();
   }
   // A small graph is split again and again, which shows each edge in more than one light.
   const size_t edges = std::max<size_t>(test.CountOf(Role::kVisible), 1);

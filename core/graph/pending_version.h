@@ -37,7 +37,7 @@ class PendingVersion {
 
   template <typename T>
   void RetireArray(const T* array, size_t count) {
-    bytes_ += count * sizeof(T);
+    bytes_ += count * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
     retired_.push_back({array, [](const void* each) { delete[] static_cast<const T*>(each); }});
   }
 

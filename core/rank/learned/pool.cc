@@ -60,7 +60,7 @@ std::span<const Index> Pool::Screen() {
   }
   Index* const finalists = space_.finalists.data();
   return {finalists, ChooseHighest(std::span(space_.priorities).first(outputs.size()),
-                                   weights_.finalists, Ties::kIn, finalists)};
+                                   selection_.finalists(), Ties::kIn, finalists)};
 }
 
 void Pool::Describe(std::span<const Index> members) {

@@ -34,8 +34,11 @@ Selection::Selection(const Search& search, const Neighborhood& neighborhood, con
   RateCloseness({sums.packed, nodes.size()}, memory.closeness.data());
   std::fill_n(memory.closeness.begin(), neighborhood.strangers_begin(), 0);
 
-  const size_t closest = kNearestPerFinalist * weights.finalists;
-  const size_t by_paths = kPoolPerFinalist * weights.finalists;
+  // So few are cheap to rank in full, and then no rule can change another candidate's score.
+  const bool few = nodes.size() - neighborhood.strangers_begin() <= kMaxFinalists;
+  finalists_ = few ? kMaxFinalists : weights.finalists;
+  const size_t closest = kNearestPerFinalist * finalists_;
+  const size_t by_paths = kPoolPerFinalist * finalists_;
   const size_t two_hop_end = neighborhood.two_hop_end();
   nearest_ = ChooseClosest(closest, two_hop_end, memory.nearest);
   complete_ =

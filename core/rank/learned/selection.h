@@ -43,7 +43,9 @@ class Selection {
   std::span<const Index> nearest() const { return nearest_; }
   // The likeliest of those that the rules allow, though some may have too few mutuals.
   std::span<const Index> pool() const { return pool_; }
-  // Whether that is every eligible node with a mutual.
+  // How many of them go on to the second network.
+  size_t finalists() const { return finalists_; }
+  // Whether the pool is every eligible node with a mutual.
   bool complete() const { return complete_; }
 
  private:
@@ -59,6 +61,7 @@ class Selection {
   const Search& search_;
   const Neighborhood& neighborhood_;
   Memory& memory_;
+  size_t finalists_;
   std::span<const Index> nearest_;
   std::span<const Index> pool_;
   bool complete_ = false;
