@@ -30,9 +30,10 @@ std::vector<double> VisibleTimes(const EdgeList& list, std::span<const Role> rol
 
 // The nearest to `count`, which is below the number of `times`, that parts no equal times.
 size_t WholeTimes(std::span<const double> times, size_t count) {
-  const auto equal = std::ranges::equal_range(times, times[count], std::greater());
-  const size_t fewer = equal.begin() - times.begin();
-  const size_t more = equal.end() - times.begin();
+  const auto [first, end] =
+      std::equal_range(times.begin(), times.end(), times[count], std::greater());
+  const size_t fewer = first - times.begin();
+  const size_t more = end - times.begin();
   return more == times.size() || (fewer > 0 && count - fewer <= more - count) ? fewer : more;
 }
 
