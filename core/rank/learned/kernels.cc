@@ -69,9 +69,12 @@ size_t ChooseHighest(std::span<int16_t> priorities, size_t limit, Ties ties, uin
   if (ties == Ties::kIn && cut > 0) --cut;
   uint16_t* next = chosen;
   for (size_t i = 0; i < priorities.size(); i += hn::Lanes(d)) {
-    uint64_t bits = 0;
-    hn::StoreMaskBits(d, above(cut, i), reinterpret_cast<uint8_t*>(&bits));
-    for (; bits != 0; bits &= bits - 1) *next++ = i + std::countr_zero(bits);
+    // No wider than a block. GCC 12 can leave stray high bits when it widens an AVX-512 mask.
+    static_assert(kBlock == 32);
+    std::array<uint32_t, 2> words{};
+    hn::StoreMaskBits(d, above(cut, i), reinterpret_cast<uint8_t*>(words.data()));
+    for (uint32_t bits = words[0]; bits != 0; bits &= bits - 1)
+      *next++ = i + std::countr_zero(bits);
   }
   std::ranges::copy(following, priorities.data() + priorities.size());
   return next - chosen;
