@@ -39,6 +39,8 @@ inline bool IsSymmetric(Kind kind, Relation relation) {
 struct Visibility {
   bool suggestible = true;
   bool usable_as_mutual = true;
+  // While this is set, the other two have the effect of being false.
+  bool withdrawn = false;
 
   bool operator==(const Visibility&) const = default;
 };
@@ -72,6 +74,8 @@ struct Change {
   enum class Action : uint8_t {
     kLink,
     kUnlink,
+    // Unlinks an edge, and starts no cooldown.
+    kRetractEdge,
     kSetVisibility,
     kDeleteNode,
     kSetLabels,
@@ -79,7 +83,9 @@ struct Change {
     kDeleteGroup
   };
 
-  bool names_pair() const { return action == Action::kLink || action == Action::kUnlink; }
+  bool names_pair() const {
+    return action == Action::kLink || action == Action::kUnlink || action == Action::kRetractEdge;
+  }
 
   Action action = Action::kLink;
   // The node or the group, for the actions that take only one.
@@ -89,6 +95,7 @@ struct Change {
   // For kSetVisibility. A setting that is left out keeps its value.
   std::optional<bool> suggestible;
   std::optional<bool> usable_as_mutual;
+  std::optional<bool> withdrawn;
   // For linking by Relation::kSnooze.
   Time until;
   // For linking by Relation::kEdge, and for kTouch. The default, or anything earlier, is no time.
