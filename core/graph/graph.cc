@@ -106,20 +106,24 @@ bool Graph::ApplyOne(const Change& change, const Key& source, const Key& target)
       }
       return true;
     }
-    case Change::Action::kUnlink: {
+    case Change::Action::kUnlink:
+    case Change::Action::kRetractEdge: {
       const auto from = Find(source);
       const auto to = Find(target);
       if (!from || !to || !Unlink(change.relation, *from, *to)) return false;
-      if (change.relation == Relation::kEdge) StartCooldown(*from, *to);
+      if (change.action == Change::Action::kUnlink && change.relation == Relation::kEdge) {
+        StartCooldown(*from, *to);
+      }
       return true;
     }
     case Change::Action::kSetLabels:
       return SetLabels(Intern(source), change.labels);
     case Change::Action::kSetVisibility: {
       const Node node = Intern(source);
-      const Visibility old = VisibilityOf(In(node));
+      const Visibility old = SettingsOf(In(node));
       return SetVisibility(node, {change.suggestible.value_or(old.suggestible),
-                                  change.usable_as_mutual.value_or(old.usable_as_mutual)});
+                                  change.usable_as_mutual.value_or(old.usable_as_mutual),
+                                  change.withdrawn.value_or(old.withdrawn)});
     }
     case Change::Action::kTouch:
       return ToSecond(change.time) != kNever &&
@@ -201,10 +205,11 @@ bool Graph::SetLabels(Node node, std::span<const Label> labels) {
 
 bool Graph::SetVisibility(Node node, Visibility visibility) {
   maybe_unused_.push_back(node);
-  const Visibility old = VisibilityOf(In(node));
-  if (visibility == old) return false;
-  SetTag(Direction::kIncoming, node, FlagsFor(visibility));
-  if (visibility.usable_as_mutual != old.usable_as_mutual) usability_version_ = pending_->version();
+  if (visibility == SettingsOf(In(node))) return false;
+  const uint32_t flags = FlagsFor(visibility);
+  if (((flags ^ In(node).tag()) & kNotUsableAsMutual) != 0)
+    usability_version_ = pending_->version();
+  SetTag(Direction::kIncoming, node, flags);
   return true;
 }
 

@@ -20,19 +20,35 @@ enum Flag : uint32_t {
   // The number stands for an id: one with a link of any relation, a label, a visibility setting or
   // an activity.
   kInUse = 1,
+  // These two are what is in effect, so that a query need not ask who is withdrawn.
   kNotSuggestible = 2,
   kNotUsableAsMutual = 4,
   // The id is a group's. This outlasts kInUse, for as long as the number keeps that id.
   kGroup = 8,
+  kWithdrawn = 16,
+  // The node's own settings, which outlast a withdrawal.
+  kSetNotSuggestible = 32,
+  kSetNotUsableAsMutual = 64,
 };
 
-inline uint32_t FlagsFor(Visibility visibility) {
-  return kInUse | (visibility.suggestible ? 0U : kNotSuggestible) |
-         (visibility.usable_as_mutual ? 0U : kNotUsableAsMutual);
+inline uint32_t FlagsFor(Visibility settings) {
+  return kInUse | (settings.suggestible ? 0U : kNotSuggestible | kSetNotSuggestible) |
+         (settings.usable_as_mutual ? 0U : kNotUsableAsMutual | kSetNotUsableAsMutual) |
+         (settings.withdrawn ? kNotSuggestible | kNotUsableAsMutual | kWithdrawn : 0U);
 }
 
+// As it was set: the inverse of FlagsFor.
+inline Visibility SettingsOf(const NodeSet& incoming) {
+  const uint32_t flags = incoming.tag();
+  return {(flags & kSetNotSuggestible) == 0, (flags & kSetNotUsableAsMutual) == 0,
+          (flags & kWithdrawn) != 0};
+}
+
+// As it is in effect.
 inline Visibility VisibilityOf(const NodeSet& incoming) {
-  return {(incoming.tag() & kNotSuggestible) == 0, (incoming.tag() & kNotUsableAsMutual) == 0};
+  const uint32_t flags = incoming.tag();
+  return {(flags & kNotSuggestible) == 0, (flags & kNotUsableAsMutual) == 0,
+          (flags & kWithdrawn) != 0};
 }
 
 struct Tables {

@@ -8,7 +8,7 @@ absl::Status Backup(Stream& stream) {
   constexpr size_t kBytesPerMessage = 1 << 20;
   v1::BackupRequest request;
   RETURN_IF_ERROR(stream.ReceiveRequest(request));
-  ASSIGN_OR_RETURN(const engine::StatePtr state, stream.Pin());
+  ASSIGN_OR_RETURN(const engine::StatePtr state, stream.Pin({}));
   v1::BackupResponse reply;
   reply.set_revision(state->revision);
   return engine::WriteBackup(*state, [&](std::string_view bytes) {

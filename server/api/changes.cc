@@ -25,6 +25,7 @@ absl::Status AddVisibility(const v1::Visibility& visibility, engine::Write& writ
   graph::Change change = {Action::kSetVisibility, visibility.node()};
   if (visibility.has_suggestible()) change.suggestible = visibility.suggestible();
   if (visibility.has_usable_as_mutual()) change.usable_as_mutual = visibility.usable_as_mutual();
+  if (visibility.has_withdrawn()) change.withdrawn = visibility.withdrawn();
   write.Add(change);
   return absl::OkStatus();
 }
@@ -87,6 +88,8 @@ absl::Status AddChange(const v1::Change& change, engine::Write& write) {
   switch (change.kind_case()) {
     case v1::Change::KIND_NOT_SET:
       return Invalid("the change is empty");
+    case v1::Change::kRetractEdge:
+      return AddPair(change.retract_edge(), Action::kRetractEdge, Relation::kEdge, write);
     case v1::Change::kSetVisibility:
       return AddVisibility(change.set_visibility(), write);
     case v1::Change::kSetLabels:

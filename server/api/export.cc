@@ -10,8 +10,10 @@ namespace mutuals::api {
 absl::Status Export(Stream& stream) {
   v1::ExportRequest request;
   RETURN_IF_ERROR(stream.ReceiveRequest(request));
-  ASSIGN_OR_RETURN(const engine::StatePtr state, stream.Pin());
   ASSIGN_OR_RETURN(const graph::Relation relation, ToRelation(request.relation()));
+  MinRevision min_revision;
+  RETURN_IF_ERROR(min_revision.RaiseTo(request.min_revision()));
+  ASSIGN_OR_RETURN(const engine::StatePtr state, stream.Pin(min_revision));
   const graph::View& view = *state->view;
   const bool symmetric = graph::IsSymmetric(view.kind(), relation);
 

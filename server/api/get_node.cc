@@ -24,6 +24,7 @@ absl::Status Answer(const v1::GetNodeRequest& request, Read& read, v1::GetNodeRe
   reply.set_degree(node ? view.Degree(*node) : 0);
   reply.set_suggestible(visibility.suggestible);
   reply.set_usable_as_mutual(visibility.usable_as_mutual);
+  reply.set_withdrawn(visibility.withdrawn);
   reply.set_following_count(count(Relation::kEdge, Direction::kOutgoing));
   reply.set_follower_count(count(Relation::kEdge, Direction::kIncoming));
   reply.set_block_count(count(Relation::kBlock, Direction::kOutgoing));

@@ -1,6 +1,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "server/api/rpcs.h"
+#include "server/base/wall_clock.h"
 #include "server/engine/tuned_model.h"
 
 namespace mutuals::api {
@@ -49,7 +50,10 @@ absl::Status Answer(const v1::GetStatsRequest& /*request*/, Read& read,
     reply.mutable_model()->assign(read.state.model->name());
     reply.set_model_outdated(read.state.model->outdated);
   }
-  reply.mutable_feed_positions()->insert(read.state.feeds->begin(), read.state.feeds->end());
+  for (const auto& [name, feed] : *read.state.feeds) {
+    (*reply.mutable_feed_positions())[name] = feed.position;
+    if (feed.as_of) (*reply.mutable_feed_as_of())[name] = ToTimestamp(*feed.as_of);
+  }
   return absl::OkStatus();
 }
 

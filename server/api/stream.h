@@ -14,8 +14,9 @@ class Stream {
   virtual absl::StatusOr<bool> Receive(google::protobuf::Message& request) = 0;
   virtual absl::Status Send(const google::protobuf::Message& reply) = 0;
 
-  // The latest state. From now on the stream is cancelled if that becomes costly to keep.
-  virtual absl::StatusOr<engine::StatePtr> Pin() = 0;
+  // The latest state, once it includes `min_revision`. From then on the stream is cancelled if that
+  // state becomes costly to keep.
+  virtual absl::StatusOr<engine::StatePtr> Pin(const engine::MinRevision& min_revision) = 0;
   virtual absl::StatusOr<engine::Receipt> Commit(engine::Write write) = 0;
 
   virtual Service& service() = 0;

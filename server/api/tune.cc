@@ -32,7 +32,7 @@ absl::Status CheckMemory(Stream& stream, uint64_t more_bytes) {
 }
 
 absl::StatusOr<evaluate::EdgeList> CopyGraph(Stream& stream) {
-  ASSIGN_OR_RETURN(const auto state, stream.Pin());
+  ASSIGN_OR_RETURN(const auto state, stream.Pin({}));
   if (state->view->counts().of(graph::Relation::kEdge) < evaluate::kMinEdges) {
     return Error(Code::kFailedPrecondition, "tuning needs a graph of at least {} edges",
                  evaluate::kMinEdges);

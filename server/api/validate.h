@@ -50,7 +50,8 @@ absl::StatusOr<graph::Duration> ToDuration(std::string_view field,
                                            const google::protobuf::Duration& duration,
                                            std::chrono::years limit);
 
-// Of something that has happened, so not far ahead of the server's clock. It rounds down.
+// Of something that has happened, so not far ahead of the server's clock. It rounds down to a
+// second.
 absl::StatusOr<graph::Time> ToPastTime(std::string_view field,
                                        const google::protobuf::Timestamp& time);
 

@@ -16,7 +16,13 @@ absl::Status AddFeed(const v1::Feed& feed, engine::Write& write) {
   if (feed.new_position() == feed.expected_position()) {
     return Invalid("new_position equals expected_position, so a retry could not be told apart");
   }
-  write.SetFeed(feed.name(), feed.expected_position(), feed.new_position());
+  engine::Feed moved = {feed.new_position()};
+  if (feed.has_as_of()) {
+    ASSIGN_OR_RETURN(const graph::Time second, ToPastTime("as_of", feed.as_of()));
+    moved.as_of = second + std::chrono::floor<graph::Duration>(
+                               std::chrono::nanoseconds(feed.as_of().nanos()));
+  }
+  write.SetFeed(feed.name(), feed.expected_position(), moved);
   return absl::OkStatus();
 }
 

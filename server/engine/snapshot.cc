@@ -36,11 +36,21 @@ absl::Status Damaged(std::string_view what) {
   return Error(Code::kDataLoss, "the snapshot {}", what);
 }
 
-store::Format FormatOf(const graph::View& view) {
+bool AnyWithdrawn(const graph::View& view) {
+  for (Node node = 0; node < view.node_limit(); ++node) {
+    if (graph::SettingsOf(view.In(node)).withdrawn) return true;
+  }
+  return false;
+}
+
+store::Format FormatOf(const State& state) {
+  const graph::View& view = *state.view;
+  const auto has_as_of = [](const auto& entry) { return entry.second.as_of.has_value(); };
   const bool original = view.labels().columns().empty() && view.policy() == graph::Policy() &&
                         view.counts().of(Relation::kPending) == 0 &&
                         view.counts().of(Relation::kSnooze) == 0 && view.counts().groups == 0 &&
-                        view.timeline().empty();
+                        view.timeline().empty() && std::ranges::none_of(*state.feeds, has_as_of) &&
+                        !AnyWithdrawn(view);
   return original ? store::Format::kOriginal : store::Format::kAudience;
 }
 
@@ -50,8 +60,9 @@ bool HasUntils(Relation relation, Direction direction) {
 
 class Encoder {
  public:
-  Encoder(const graph::View& view, const store::BlobSink& sink, stored::Manifest& manifest)
-      : view_(view), sink_(sink), manifest_(manifest) {}
+  Encoder(const graph::View& view, store::Format format, const store::BlobSink& sink,
+          stored::Manifest& manifest)
+      : view_(view), format_(format), sink_(sink), manifest_(manifest) {}
 
   absl::Status EncodeNodes() {
     for (Node node = 0; node < view_.node_limit(); ++node) {
@@ -60,9 +71,10 @@ class Encoder {
       nodes.add_numbers(node);
       nodes.add_id_lengths(view_.Id(node).size());
       nodes.mutable_ids()->append(view_.Id(node));
-      const graph::Visibility visibility = graph::VisibilityOf(view_.In(node));
+      const graph::Visibility visibility = graph::SettingsOf(view_.In(node));
       if (!visibility.suggestible) nodes.add_not_suggestible(node);
       if (!visibility.usable_as_mutual) nodes.add_not_usable_as_mutual(node);
+      if (visibility.withdrawn) nodes.add_withdrawn(node);
       if (view_.IsGroup(node)) nodes.add_groups(node);
       if (nodes.ids().size() >= kIdBytesPerChunk) RETURN_IF_ERROR(Flush());
     }
@@ -139,7 +151,7 @@ class Encoder {
  private:
   absl::Status Flush() {
     if (chunk_.content_case() == stored::Chunk::CONTENT_NOT_SET) return absl::OkStatus();
-    const std::string blob = store::EncodeBlob(chunk_, FormatOf(view_));
+    const std::string blob = store::EncodeBlob(chunk_, format_);
     chunk_.Clear();
     manifest_.set_chunk_count(manifest_.chunk_count() + 1);
     manifest_.set_chunks_crc(ExtendCrc(manifest_.chunks_crc(), blob));
@@ -147,6 +159,7 @@ class Encoder {
   }
 
   const graph::View& view_;
+  const store::Format format_;
   const store::BlobSink& sink_;
   stored::Manifest& manifest_;
   stored::Chunk chunk_;
@@ -162,16 +175,15 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
   *manifest.mutable_position() = ToStored(state.position);
   manifest.set_follows(view.kind() == graph::Kind::kFollows);
   manifest.set_node_limit(view.node_limit());
-  for (const auto& [name, position] : *state.feeds) {
-    stored::Feed& feed = *manifest.add_feeds();
-    feed.set_name(name);
-    feed.set_position(position);
+  for (const auto& [name, feed] : *state.feeds) {
+    *manifest.add_feeds() = ToStored(name, feed);
   }
   if (state.model) *manifest.mutable_model() = state.model->record;
   if (view.policy() != graph::Policy()) *manifest.mutable_policy() = ToStored(view.policy());
   for (const Epoch& epoch : *state.epochs) *manifest.add_epochs() = ToStored(epoch);
 
-  Encoder encoder(view, sink, manifest);
+  const store::Format format = FormatOf(state);
+  Encoder encoder(view, format, sink, manifest);
   RETURN_IF_ERROR(encoder.EncodeNodes());
   for (const Relation relation : graph::kRelations) {
     if (view.counts().of(relation) == 0) continue;
@@ -181,7 +193,7 @@ absl::StatusOr<std::string> EncodeSnapshot(const State& state, const store::Blob
   }
   for (const auto& column : view.labels().columns()) RETURN_IF_ERROR(encoder.EncodeLabels(*column));
   if (!view.timeline().empty()) RETURN_IF_ERROR(encoder.EncodeTimeline());
-  return store::EncodeBlob(manifest, FormatOf(view));
+  return store::EncodeBlob(manifest, format);
 }
 
 absl::Status SaveSnapshot(const State& state, store::Store& store,
@@ -234,7 +246,8 @@ bool SnapshotDecoder::AddNodes(const stored::Nodes& nodes) {
     ids.remove_prefix(id.size());
     const graph::Visibility visibility = {
         !std::ranges::binary_search(nodes.not_suggestible(), node),
-        !std::ranges::binary_search(nodes.not_usable_as_mutual(), node)};
+        !std::ranges::binary_search(nodes.not_usable_as_mutual(), node),
+        std::ranges::binary_search(nodes.withdrawn(), node)};
     const bool is_group = std::ranges::binary_search(nodes.groups(), node);
     if (!(is_group ? loader_->AddGroup(node, id) : loader_->AddNode(node, id, visibility)))
       return false;

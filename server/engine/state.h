@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/graph/view.h"
@@ -15,8 +16,14 @@ class Graph;
 
 namespace mutuals::engine {
 
-// Positions by name. A feed whose position is empty is left out.
-using Feeds = std::map<std::string, std::string, std::less<>>;
+struct Feed {
+  std::string position;
+  // Up to when it has delivered its source.
+  std::optional<graph::Time> as_of;
+};
+
+// By name. A feed whose position is empty is left out.
+using Feeds = std::map<std::string, Feed, std::less<>>;
 
 struct TunedModel;
 

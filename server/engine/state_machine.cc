@@ -112,9 +112,11 @@ store::Position StartOfNewHistory() { return {RandomId(), 0, RandomId()}; }
 void MoveFeed(const stored::Feed& feed, Feeds& feeds) {
   if (feed.position().empty()) {
     feeds.erase(feed.name());
-  } else {
-    feeds[feed.name()] = feed.position();
+    return;
   }
+  Feed& moved = feeds[feed.name()];
+  moved.position = feed.position();
+  if (feed.has_as_of()) moved.as_of = graph::Time(graph::Duration(feed.as_of()));
 }
 
 }  // namespace mutuals::engine

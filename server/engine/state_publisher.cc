@@ -1,12 +1,28 @@
 #include "server/engine/state_publisher.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/base/limits.h"
+#include "server/base/wall_clock.h"
 #include "server/engine/tuned_model.h"
 #include "server/metrics/shed.h"
 
 namespace mutuals::engine {
+namespace {
+
+std::vector<metrics::Sample> AgesOf(const Feeds& feeds) {
+  const graph::Time now = WallClockNow();
+  std::vector<metrics::Sample> ages;
+  for (const auto& [name, feed] : feeds) {
+    if (!feed.as_of) continue;
+    const std::chrono::duration<double> age = now - std::min(now, *feed.as_of);
+    ages.push_back({{{"feed", name}}, age.count()});
+  }
+  return ages;
+}
+
+}  // namespace
 
 StatePublisher::StatePublisher(const Options& options, bool shared, metrics::Registry& registry)
     : shared_(shared),
@@ -162,6 +178,12 @@ void StatePublisher::AddGauges(metrics::Registry& registry) {
       [](const State& state) -> uint64_t { return state.model && state.model->outdated; });
   add("mutuals_revision", "Commits so far in the current history.",
       [](const State& state) { return state.position.sequence; });
+  registry.AddReadings("mutuals_feed_age_seconds",
+                       "Time since the moment up to which a feed has delivered its source.",
+                       [this, last = std::make_shared<const Feeds>()]() mutable {
+                         if (const StatePtr state = Peek()) last = state->feeds;
+                         return AgesOf(*last);
+                       });
   registry.AddReading("mutuals_serving", "1 while the server answers data calls, otherwise 0.",
                       [this] { return serving().ok(); });
   registry.AddReading(

@@ -25,6 +25,10 @@ constexpr stored::Operation kVisibilityOperations[3][3] = {
 
 constexpr int IndexOf(std::optional<bool> setting) { return setting ? 1 + *setting : 0; }
 
+constexpr stored::Operation OwnSettingsOf(const Change& change) {
+  return kVisibilityOperations[IndexOf(change.suggestible)][IndexOf(change.usable_as_mutual)];
+}
+
 constexpr bool IsDated(const Change& change) {
   return change.action == Action::kTouch ||
          (change.action == Action::kLink && change.relation == graph::Relation::kEdge &&
@@ -38,8 +42,11 @@ constexpr stored::Operation OperationFor(const Change& change) {
                              : InfoOf(change.relation).stored_link;
     case Action::kUnlink:
       return InfoOf(change.relation).stored_unlink;
+    case Action::kRetractEdge:
+      return stored::OPERATION_RETRACT_EDGE;
     case Action::kSetVisibility:
-      return kVisibilityOperations[IndexOf(change.suggestible)][IndexOf(change.usable_as_mutual)];
+      if (!change.withdrawn.has_value()) return OwnSettingsOf(change);
+      return *change.withdrawn ? stored::OPERATION_WITHDRAW : stored::OPERATION_REINSTATE;
     case Action::kDeleteNode:
       return stored::OPERATION_DELETE_NODE;
     case Action::kSetLabels:
@@ -52,7 +59,7 @@ constexpr stored::Operation OperationFor(const Change& change) {
   return stored::OPERATION_UNSPECIFIED;
 }
 
-// The inverse of OperationFor: by operation, its change less the ids and times.
+// The inverse of OperationFor: by operation, its change less what the other columns hold.
 const auto kChanges = [] {
   std::array<std::optional<Change>, stored::Operation_ARRAYSIZE> changes;
   const auto add = [&](const Change& change) { changes[OperationFor(change)] = change; };
@@ -67,9 +74,12 @@ const auto kChanges = [] {
            .usable_as_mutual = usable});
     }
   }
+  for (const bool withdrawn : {false, true}) {
+    add({.action = Action::kSetVisibility, .withdrawn = withdrawn});
+  }
   add({.action = Action::kLink, .time = graph::Time::max()});
-  for (const Action action :
-       {Action::kDeleteNode, Action::kSetLabels, Action::kTouch, Action::kDeleteGroup}) {
+  for (const Action action : {Action::kRetractEdge, Action::kDeleteNode, Action::kSetLabels,
+                              Action::kTouch, Action::kDeleteGroup}) {
     add({.action = action});
   }
   return changes;
@@ -89,7 +99,8 @@ Write::Growth GrowthOf(const Change& change) {
     return InfoOf(change.relation).protective ? Growth::kProtection : Growth::kOrdinary;
   }
   if (change.action == Action::kTouch) return Growth::kOrdinary;
-  const bool hides = change.suggestible == false || change.usable_as_mutual == false;
+  const bool hides =
+      change.suggestible == false || change.usable_as_mutual == false || change.withdrawn == true;
   const bool labels =
       !std::ranges::all_of(change.labels, &std::string_view::empty, &graph::Label::value);
   return hides || labels ? Growth::kProtection : Growth::kNone;
@@ -110,6 +121,7 @@ class ColumnReader {
     change.source = NextText();
     if (change.source.empty()) return false;
     if (change.action == Action::kSetLabels) return FillLabels(change);
+    if (change.withdrawn.has_value()) return FillOwnSettings(change);
     if (const auto field = TimeField(change)) {
       if (next_time_ == body_.times_size()) return false;
       change.*field = graph::Time(graph::Duration(body_.times(next_time_++)));
@@ -139,11 +151,24 @@ class ColumnReader {
     return std::ranges::none_of(change.labels, &std::string_view::empty, &graph::Label::key);
   }
 
+  bool FillOwnSettings(Change& change) {
+    if (next_settings_ == body_.own_settings_size()) return false;
+    const int operation = body_.own_settings(next_settings_++);
+    if (operation < stored::OPERATION_SET_KEEP_KEEP ||
+        operation > stored::OPERATION_SET_TRUE_TRUE) {
+      return false;
+    }
+    change.suggestible = kChanges[operation]->suggestible;
+    change.usable_as_mutual = kChanges[operation]->usable_as_mutual;
+    return true;
+  }
+
   const stored::Write& body_;
   std::string_view ids_;
   int next_length_ = 0;
   int next_time_ = 0;
   int next_count_ = 0;
+  int next_settings_ = 0;
   std::shared_ptr<std::vector<graph::Label>> labels_;
 };
 
@@ -156,6 +181,7 @@ void Write::Add(const Change& change) {
   body.mutable_ids()->append(change.source).append(change.target);
   if (const auto field = TimeField(change))
     body.add_times((change.*field).time_since_epoch().count());
+  if (change.withdrawn.has_value()) body.add_own_settings(OwnSettingsOf(change));
   if (change.action == Action::kSetLabels) body.add_label_counts(change.labels.size());
   for (const auto& [key, value] : change.labels) {
     body.add_id_lengths(key.size());
@@ -167,9 +193,8 @@ void Write::Add(const Change& change) {
   removes_edges |= change.action == Action::kUnlink && change.relation == graph::Relation::kEdge;
 }
 
-void Write::SetFeed(const std::string& name, const std::string& from, const std::string& to) {
-  body.mutable_feed()->set_name(name);
-  body.mutable_feed()->set_position(to);
+void Write::SetFeed(const std::string& name, const std::string& from, const Feed& to) {
+  *body.mutable_feed() = ToStored(name, to);
   expected_feed_position = from;
 }
 
@@ -203,8 +228,9 @@ absl::StatusOr<LabelBuffer> DecodeChanges(const stored::Write& body, std::vector
 
 store::Format FormatOf(const stored::Record& record) {
   const auto is_original = [](const stored::Write& write) {
-    return std::ranges::all_of(write.operations(),
-                               [](int each) { return each <= stored::OPERATION_INSTALL_MODEL; });
+    return !write.feed().has_as_of() && std::ranges::all_of(write.operations(), [](int each) {
+      return each <= stored::OPERATION_INSTALL_MODEL;
+    });
   };
   return std::ranges::all_of(record.writes(), is_original) ? store::Format::kOriginal
                                                            : store::Format::kAudience;
@@ -243,6 +269,14 @@ stored::Epoch ToStored(const Epoch& epoch) {
   result.set_id(epoch.id);
   result.set_first_sequence(epoch.first_sequence);
   result.set_instance(epoch.instance);
+  return result;
+}
+
+stored::Feed ToStored(const std::string& name, const Feed& feed) {
+  stored::Feed result;
+  result.set_name(name);
+  result.set_position(feed.position);
+  if (feed.as_of) result.set_as_of(feed.as_of->time_since_epoch().count());
   return result;
 }
 

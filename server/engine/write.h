@@ -12,6 +12,7 @@
 #include "mutuals/storage/v1/storage.pb.h"
 #include "server/base/caller.h"
 #include "server/engine/revision.h"
+#include "server/engine/state.h"
 #include "server/store/blob.h"
 #include "server/store/store.h"
 
@@ -27,7 +28,7 @@ struct Write {
 
   // `change` has been validated.
   void Add(const graph::Change& change);
-  void SetFeed(const std::string& name, const std::string& from, const std::string& to);
+  void SetFeed(const std::string& name, const std::string& from, const Feed& to);
   // With either of these, the write has no other change.
   void InstallModel(const stored::Model& model);
   void SetPolicy(const graph::Policy& policy);
@@ -71,5 +72,6 @@ graph::Policy FromStored(const stored::Policy& policy);
 stored::Policy ToStored(const graph::Policy& policy);
 Epoch FromStored(const stored::Epoch& epoch);
 stored::Epoch ToStored(const Epoch& epoch);
+stored::Feed ToStored(const std::string& name, const Feed& feed);
 
 }  // namespace mutuals::engine

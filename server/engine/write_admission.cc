@@ -27,7 +27,8 @@ constexpr uint64_t kMostBytesPerId = 2 * 4096 + 512;
 absl::StatusOr<bool> CheckFeed(const Write& write, const Feeds& feeds) {
   const stored::Feed& feed = write.body.feed();
   const auto found = feeds.find(feed.name());
-  const std::string_view position = found == feeds.end() ? std::string_view() : found->second;
+  const std::string_view position =
+      found == feeds.end() ? std::string_view() : found->second.position;
   if (position == feed.position()) return false;
   if (position != write.expected_feed_position) {
     return Error(Code::kAborted, "the feed is at \"{}\", not at expected_position", position);

@@ -7,6 +7,16 @@
 #include <limits>
 
 namespace mutuals::metrics {
+namespace {
+
+prometheus::ClientMetric& AddMetric(const Sample& sample, prometheus::MetricFamily& family) {
+  prometheus::ClientMetric& metric = family.metric.emplace_back();
+  for (const auto& [name, value] : sample.labels) metric.label.push_back({name, value});
+  metric.counter.value = metric.gauge.value = sample.value;
+  return metric;
+}
+
+}  // namespace
 
 Counter& Registry::AddCounter(std::string name, std::string help, Labels labels) {
   const MutexLock lock(mutex_);
@@ -29,6 +39,12 @@ void Registry::AddReading(std::string name, std::string help, std::function<doub
   series_.push_back({std::move(name), std::move(help), std::move(labels), std::move(read)});
 }
 
+void Registry::AddReadings(std::string name, std::string help,
+                           std::function<std::vector<Sample>()> read) {
+  const MutexLock lock(mutex_);
+  series_.push_back({std::move(name), std::move(help), {}, std::move(read)});
+}
+
 std::string Registry::Render() const {
   using prometheus::MetricType;
   std::vector<prometheus::MetricFamily> families;
@@ -36,15 +52,18 @@ std::string Registry::Render() const {
   for (const Series& series : series_) {
     auto family = std::ranges::find(families, series.name, &prometheus::MetricFamily::name);
     if (family == families.end()) family = families.insert(family, {series.name, series.help});
-    prometheus::ClientMetric& metric = family->metric.emplace_back();
-    for (const auto& [name, value] : series.labels) metric.label.push_back({name, value});
+    family->type = series.name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge;
 
     if (const auto* read = std::get_if<std::function<double()>>(&series.source)) {
-      family->type = series.name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge;
-      metric.counter.value = metric.gauge.value = (*read)();
+      AddMetric({series.labels, (*read)()}, *family);
+      continue;
+    }
+    if (const auto* read = std::get_if<std::function<std::vector<Sample>()>>(&series.source)) {
+      for (const Sample& sample : (*read)()) AddMetric(sample, *family);
       continue;
     }
     family->type = MetricType::Histogram;
+    prometheus::ClientMetric& metric = AddMetric({series.labels, 0}, *family);
     const Histogram& histogram = *std::get<const Histogram*>(series.source);
     metric.histogram.sample_sum = static_cast<double>(histogram.nanoseconds_.value()) / 1e9;
     for (size_t i = 0; i < histogram.buckets_.size(); ++i) {

@@ -1,7 +1,8 @@
 // The series that /metrics shows.
 //
-// Every series is added once, up front, and then updated with relaxed atomics. prometheus-cpp's own
-// types take a lock or allocate on the way, which a call that lasts microseconds would notice.
+// Every series, or family of them, is added once, up front, and then updated with relaxed atomics.
+// prometheus-cpp's own types take a lock or allocate on the way, which a call that lasts
+// microseconds would notice.
 //
 // Threading: anything may be called from any thread. Series live as long as the registry.
 #pragma once
@@ -22,6 +23,11 @@
 namespace mutuals::metrics {
 
 using Labels = std::vector<std::pair<std::string, std::string>>;
+
+struct Sample {
+  Labels labels;
+  double value;
+};
 
 class Counter {
  public:
@@ -63,6 +69,8 @@ class Registry {
   // "_total" makes a counter, and any other a gauge.
   void AddReading(std::string name, std::string help, std::function<double()> read,
                   Labels labels = {});
+  // The same for a family whose series come and go. `read` returns those that there are now.
+  void AddReadings(std::string name, std::string help, std::function<std::vector<Sample>()> read);
 
   // Every series, in Prometheus' text format.
   std::string Render() const;
@@ -72,7 +80,8 @@ class Registry {
     std::string name;
     std::string help;
     Labels labels;
-    std::variant<std::function<double()>, const Histogram*> source;
+    std::variant<std::function<double()>, std::function<std::vector<Sample>()>, const Histogram*>
+        source;
   };
 
   mutable Mutex mutex_;

@@ -17,7 +17,7 @@ namespace mutuals::store {
 // would skip nothing of it that matters.
 enum class Format : uint8_t {
   kOriginal = 1,
-  // Adds labels, the policy, pending requests, snoozes, times and groups.
+  // Adds labels, the policy, pending requests, snoozes, times, groups, retraction and withdrawal.
   kAudience = 2,
 };
 

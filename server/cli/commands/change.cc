@@ -218,20 +218,24 @@ absl::Status Visibility(CommandLine& line) {
   v1::Visibility& visibility = *change.mutable_set_visibility();
   std::optional<bool> suggestible;
   std::optional<bool> usable_as_mutual;
+  std::optional<bool> withdrawn;
   line.Id("NODE", *visibility.mutable_node(), "Whose settings to change");
   line.Choice("--suggestible", suggestible, {{"true", true}, {"false", false}},
               "Whether others are offered this node");
   line.Choice("--usable-as-mutual", usable_as_mutual, {{"true", true}, {"false", false}},
               "Whether it is named, counted and scored as a mutual");
+  line.Choice("--withdrawn", withdrawn, {{"true", true}, {"false", false}},
+              "Whether both are off for now, as for a deactivated account");
   line.Footer(
-      "A setting that is left out keeps its value. `mutuals inspect` shows both.\n"
+      "A setting that is left out keeps its value. `mutuals inspect` shows what is in effect.\n"
       "Example: mutuals visibility ana --suggestible false");
   return WriteChange(line, "Changed", [&]() -> absl::StatusOr<v1::Change> {
-    if (!suggestible && !usable_as_mutual) {
-      return UsageError("give --suggestible, --usable-as-mutual or both");
+    if (!suggestible && !usable_as_mutual && !withdrawn) {
+      return UsageError("give one or more of --suggestible, --usable-as-mutual and --withdrawn");
     }
     if (suggestible) visibility.set_suggestible(*suggestible);
     if (usable_as_mutual) visibility.set_usable_as_mutual(*usable_as_mutual);
+    if (withdrawn) visibility.set_withdrawn(*withdrawn);
     return change;
   });
 }

@@ -72,6 +72,7 @@ absl::Status Describe(const client::Client& client, const v1::GetNodeRequest& re
   add_count("snoozed by", node.snoozed_by_count());
   table.push_back({"suggestible", YesOrNo(node.suggestible())});
   table.push_back({"usable as mutual", YesOrNo(node.usable_as_mutual())});
+  if (node.withdrawn()) table.push_back({"withdrawn", YesOrNo(true)});
   const std::map<std::string, std::string> labels(node.labels().begin(), node.labels().end());
   for (const auto& [key, value] : labels) {
     table.push_back({"label " + Printable(key), Printable(value)});

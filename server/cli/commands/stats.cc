@@ -19,6 +19,8 @@ absl::Status Stats(CommandLine& line) {
 
   const std::map<std::string, std::string> feeds(stats.feed_positions().begin(),
                                                  stats.feed_positions().end());
+  std::map<std::string, std::string> as_of;
+  for (const auto& [name, time] : stats.feed_as_of()) as_of[name] = FormatMoment(time);
   const std::map<std::string, uint64_t> labels(stats.label_counts().begin(),
                                                stats.label_counts().end());
   const char* kind = stats.kind() == v1::GRAPH_KIND_FOLLOWS ? "follows" : "friends";
@@ -42,6 +44,7 @@ absl::Status Stats(CommandLine& line) {
         {"policy", nlohmann::ordered_json::parse(ToJson(stats.policy()))},
         {"revision", stats.revision()},
         {"feed_positions", feeds},
+        {"feed_as_of", as_of},
     };
     fmt::print("{}\n", report.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true));
     return absl::OkStatus();
@@ -72,7 +75,8 @@ absl::Status Stats(CommandLine& line) {
   for (const auto& row : PolicyRows(stats.policy())) table.push_back(row);
   table.push_back({"revision", Printable(stats.revision())});
   for (const auto& [name, position] : feeds) {
-    table.push_back({"feed " + Printable(name), Printable(position)});
+    const std::string when = as_of.contains(name) ? ", as of " + as_of.at(name) : "";
+    table.push_back({"feed " + Printable(name), Printable(position) + when});
   }
   PrintTable(table);
   return absl::OkStatus();

@@ -77,8 +77,8 @@ class Streams::Stream final : public GrpcCall::Handler, api::Stream {
     return absl::CancelledError("the stream was cancelled");
   }
 
-  absl::StatusOr<engine::StatePtr> Pin() override {
-    const engine::ReadRequest request = {.arrived = began_, .caller = &call_.caller()};
+  absl::StatusOr<engine::StatePtr> Pin(const engine::MinRevision& min_revision) override {
+    const engine::ReadRequest request = {min_revision, began_, &call_.caller()};
     while (true) {
       ASSIGN_OR_RETURN(engine::StatePtr state, service().engine.Read(request));
       if (state) {
