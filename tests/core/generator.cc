@@ -67,7 +67,8 @@ Change Generator::AnyChange(const Model& model, int percent_removals) {
     return {.action = Change::Action::kSetVisibility,
             .source = Below(4) == 0 ? SkewedId() : AnyId(),
             .suggestible = kSettings[Below(4)],
-            .usable_as_mutual = kSettings[Below(4)]};
+            .usable_as_mutual = kSettings[Below(4)],
+            .withdrawn = Below(2) == 0 ? std::nullopt : std::optional(Below(3) == 0)};
   }
   if (roll >= 160) {
     std::vector<graph::Label>& labels = labels_.emplace_back();
@@ -91,7 +92,8 @@ Change Generator::AnyChange(const Model& model, int percent_removals) {
 
 Change Generator::MaybeUnlink(Change change, const Model& model, int percent_removals) {
   if (static_cast<int>(Below(100)) >= percent_removals) return change;
-  change.action = Change::Action::kUnlink;
+  const bool retracts = change.relation == Relation::kEdge && Below(4) == 0;
+  change.action = retracts ? Change::Action::kRetractEdge : Change::Action::kUnlink;
   const Ids& targets =
       model.Links(std::string(change.source), change.relation, Direction::kOutgoing);
   if (const auto found = targets.lower_bound(AnyId()); found != targets.end()) {

@@ -162,7 +162,7 @@ std::unique_ptr<graph::Graph> Reload(const graph::View& view) {
   for (Node node = 0; node < view.node_limit(); ++node) {
     EXPECT_TRUE(!view.IsGroup(node) || loader.AddGroup(node, view.Id(node)));
     if (!view.InUse(node)) continue;
-    EXPECT_TRUE(loader.AddNode(node, view.Id(node), graph::VisibilityOf(view.In(node))));
+    EXPECT_TRUE(loader.AddNode(node, view.Id(node), graph::SettingsOf(view.In(node))));
     EXPECT_TRUE(loader.SetActivity(node, timeline[node]));
     for (const graph::Label label : view.labels().Of(node))
       EXPECT_TRUE(loader.SetLabel(node, label));

@@ -215,8 +215,8 @@ TEST_P(LearnedTest, AnswersDependOnNeitherNodeNumbersNorInstructionSet) {
   std::vector<Change> changes;
   const Ids named = checked_.model.Named();
   for (const std::string& id : named) {
-    const auto [suggestible, usable] = checked_.model.VisibilityOf(id);
-    changes.push_back({Change::Action::kSetVisibility, id, {}, {}, suggestible, usable});
+    const auto [suggestible, usable, withdrawn] = checked_.model.SettingsOf(id);
+    changes.push_back({Change::Action::kSetVisibility, id, {}, {}, suggestible, usable, withdrawn});
     for (const Relation relation : graph::kRelations) {
       for (const std::string& other :
            checked_.model.Links(id, relation, graph::Direction::kOutgoing)) {

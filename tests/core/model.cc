@@ -39,13 +39,17 @@ bool Model::ApplyOne(const Change& change) {
     }
     return true;
   }
+  if (change.action == Change::Action::kRetractEdge) {
+    return SetLink(Relation::kEdge, source, target, false);
+  }
   if (change.action == Change::Action::kSetLabels) return SetLabels(source, change.labels);
   if (change.action == Change::Action::kTouch) return Touch(source, graph::ToSecond(change.time));
   if (change.action == Change::Action::kDeleteNode) return DeleteNode(source);
   if (change.action == Change::Action::kDeleteGroup) return DeleteGroup(source);
-  const graph::Visibility before = VisibilityOf(source);
+  const graph::Visibility before = SettingsOf(source);
   const graph::Visibility after = {change.suggestible.value_or(before.suggestible),
-                                   change.usable_as_mutual.value_or(before.usable_as_mutual)};
+                                   change.usable_as_mutual.value_or(before.usable_as_mutual),
+                                   change.withdrawn.value_or(before.withdrawn)};
   visibility_.erase(source);
   if (after != graph::Visibility()) visibility_[source] = after;
   return after != before;
@@ -175,8 +179,12 @@ uint32_t Model::Degree(const std::string& id) const {
          std::ranges::count_if(In(id), [&](const auto& each) { return !out.contains(each); });
 }
 
-graph::Visibility Model::VisibilityOf(const std::string& id) const {
+graph::Visibility Model::SettingsOf(const std::string& id) const {
   return visibility_.contains(id) ? visibility_.at(id) : graph::Visibility();
+}
+
+graph::Visibility Model::VisibilityOf(const std::string& id) const {
+  return SettingsOf(id).withdrawn ? graph::Visibility{false, false, true} : SettingsOf(id);
 }
 
 Ids Model::Named() const {

@@ -73,6 +73,8 @@ class Model {
   const Dates& DatesOf(const std::string& id) const;
   graph::Second clock() const { return clock_; }
   uint32_t Degree(const std::string& id) const;
+  // As it was set, and as it is in effect.
+  graph::Visibility SettingsOf(const std::string& id) const;
   graph::Visibility VisibilityOf(const std::string& id) const;
   // Every node that anything names.
   Ids Named() const;

@@ -80,6 +80,7 @@ void ExpectSameGraph(const graph::View& view, const Model& model) {
     in_use.insert(id);
     ASSERT_EQ(view.Find(id), node);
     ASSERT_EQ(view.Degree(node), model.Degree(id)) << id;
+    ASSERT_TRUE(graph::SettingsOf(view.In(node)) == model.SettingsOf(id)) << id;
     ASSERT_TRUE(graph::VisibilityOf(view.In(node)) == model.VisibilityOf(id)) << id;
     ASSERT_NO_FATAL_FAILURE(ExpectSameLabelsAndSnoozes(view, node, model));
     ASSERT_NO_FATAL_FAILURE(ExpectSameActivity(view, node, model)) << id;

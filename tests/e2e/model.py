@@ -26,6 +26,7 @@ class Model:
                       "RELATION_DISMISSAL": self.dismissals, "RELATION_PENDING": self.pending,
                       "RELATION_SNOOZE": self.snoozes, "RELATION_MEMBERSHIP": self.memberships}
         self.switched_off = {"suggestible": set(), "usable_as_mutual": set()}
+        self.withdrawn = set()
         self.labels = {}  # By node and key.
         self.policy = {}
         self.last_active, self.first_edge_time = {}, {}  # By node, in seconds.
@@ -33,8 +34,8 @@ class Model:
 
     def apply(self, change):
         """Applies one Change, given as a dict, and says whether it had an effect."""
-        everything = [*self.links.values(), *self.switched_off.values(), self.labels,
-                      self.last_active]
+        everything = [*self.links.values(), *self.switched_off.values(), self.withdrawn,
+                      self.labels, self.last_active]
         before = [items.copy() for items in everything]
         (kind, value), = change.items()
         if kind == "delete_node":
@@ -43,6 +44,9 @@ class Model:
             for setting, nodes in self.switched_off.items():
                 if setting in value:
                     (nodes.discard if value[setting] else nodes.add)(value["node"])
+            if "withdrawn" in value:
+                nodes = self.withdrawn
+                (nodes.add if value["withdrawn"] else nodes.discard)(value["node"])
         elif kind == "set_labels":
             for key, label in value["labels"].items():
                 self.labels.pop((value["node"], key), None)
@@ -89,7 +93,7 @@ class Model:
             del self.snoozes[pair]
         for key in self.labels_of(node):
             del self.labels[node, key]
-        for nodes in self.switched_off.values():
+        for nodes in self.withdrawn, *self.switched_off.values():
             nodes.discard(node)
 
     def _change_pair(self, kind, source, target):
@@ -101,6 +105,7 @@ class Model:
             for pair in pairs & self.edges:
                 self.snoozes[pair] = max(until, self.snoozes.get(pair, 0))
         {"add_edge": self.edges.update, "remove_edge": self.edges.difference_update,
+         "retract_edge": self.edges.difference_update,
          "block": self.blocks.update, "unblock": self.blocks.difference_update,
          "dismiss": self.dismissals.update, "undismiss": self.dismissals.difference_update,
          "add_pending": self.pending.update, "remove_pending": self.pending.difference_update,
@@ -141,6 +146,10 @@ class Model:
     def blocked(self, node):
         return self.linked(node, "RELATION_BLOCK") | self.linked(node, "RELATION_BLOCK", True)
 
+    def lacking(self, setting):
+        """The nodes for which a visibility setting is false in effect."""
+        return self.switched_off[setting] | self.withdrawn
+
     def labels_of(self, node):
         return {key: label for (owner, key), label in self.labels.items() if owner == node}
 
@@ -165,7 +174,7 @@ class Model:
         if y in self.blocked(x):
             return []
         shared = self.starting_points(x, similar_to) & self.followers(y)
-        usable = shared - self.switched_off["usable_as_mutual"] - self.blocked(x)
+        usable = shared - self.lacking("usable_as_mutual") - self.blocked(x)
         return sorted(usable, key=lambda z: (self.degree(z), z))
 
     def scores(self, x, y, similar_to=None):
@@ -185,14 +194,16 @@ class Model:
     def state(self, node):
         """A NodeState."""
         return ({"node": node, "node_known": node in self.nodes(), "labels": self.labels_of(node)}
-                | {setting: node not in nodes for setting, nodes in self.switched_off.items()}
+                | {setting: node not in self.lacking(setting) for setting in self.switched_off}
+                | {"withdrawn": node in self.withdrawn}
                 | timestamps(last_active=self.last_active.get(node)))
 
     def states(self):
         named = {node for pairs in self.links.values() if pairs is not self.memberships
                  for pair in pairs for node in pair}
         named = named.union({node for node, _ in [*self.labels, *self.memberships]},
-                            self.last_active, self.first_edge_time, *self.switched_off.values())
+                            self.last_active, self.first_edge_time, self.withdrawn,
+                            *self.switched_off.values())
         return [self.state(node) for node in sorted(named)]
 
     def describe(self, node):
@@ -228,7 +239,7 @@ class Question:
         return bool(p) and (
             y == p or y in model.blocked(p) or p in model.blocked(self.viewer)
             or not model.policy_allows(self.viewer, p)
-            or p in model.switched_off["usable_as_mutual"])
+            or p in model.lacking("usable_as_mutual"))
 
     def _mutuals(self, y):
         return self.model.mutuals(self.viewer, y, self.similar_to)
@@ -262,7 +273,7 @@ class Question:
             "DISMISSED": (x, y) in model.dismissals,
             "SNOOZED": (x, y) in model.snoozes,
             "PENDING": (x, y) in model.pending or not model.follows and (y, x) in model.pending,
-            "NOT_SUGGESTIBLE": y in model.switched_off["suggestible"],
+            "NOT_SUGGESTIBLE": y in model.lacking("suggestible"),
             "EXCLUDED": y in self.request.get("exclude", []),
             "POLICY": not model.policy_allows(x, y),
             "FILTER": not all(model.passes(x, y, each) for each in self.request.get("filters", [])),

@@ -128,7 +128,7 @@ def test_stats(server):
         kind="friends", node_count=3, edge_count=2, block_count=1, dismissal_count=0,
         pending_count=0, snooze_count=0, label_counts={}, policy={"must_match": []},
         group_count=0, membership_count=0, latest_edge_time=None, model_outdated=False,
-        revision=revision, feed_positions={"orders": "17"})
+        revision=revision, feed_positions={"orders": "17"}, feed_as_of={})
     assert dict(table(server.output("stats"))) == {
         "kind": "friends", "nodes": "3", "edges": "2", "blocks": "1", "dismissals": "0",
         "pending": "0", "snoozes": "0", "revision": revision, "feed orders": "17"}

@@ -28,6 +28,13 @@ FEATURES = {
     "must_match": setting(must_match=["age"]),
     "cooldown": setting(removal_cooldown={"seconds": 1}),
     "group": changing({"join": {"node": "a", "group": "club"}}),
+    "withdrawn": changing({"set_visibility": {"node": "a", "withdrawn": True}}),
+    "as_of": lambda server: server.Write(feed={"name": "app", "new_position": "1", "as_of": {}}),
+}
+# These leave nothing new in the graph.
+REMOVALS = {
+    "retract": changing({"retract_edge": edge("a", "b")}),
+    "reinstate": changing({"set_visibility": {"node": "a", "withdrawn": False}}),
 }
 # A graph that has had a time keeps format 2.
 TIMES = {
@@ -36,11 +43,11 @@ TIMES = {
 }
 
 
-@pytest.mark.parametrize("feature", FEATURES | TIMES)
+@pytest.mark.parametrize("feature", FEATURES | TIMES | REMOVALS)
 def test_only_a_record_that_uses_a_newer_feature_has_format_2(serve, feature):
     server = serve()
     use_format_1(server)
-    (FEATURES | TIMES)[feature](server)
+    (FEATURES | TIMES | REMOVALS)[feature](server)
     server.add("e-f")
     server.kill()
     assert stored_formats(server, "SELECT blob FROM log ORDER BY sequence") == [1, 1, 2, 1]
@@ -63,4 +70,5 @@ def test_only_a_snapshot_that_uses_a_newer_feature_has_format_2(serve, feature):
     if feature in FEATURES:
         server.start().SetPolicy()
         server.Write(changes=[{"delete_node": "a"}])
+        server.Write(feed={"name": "app", "expected_position": "1"})
         assert snapshot_formats() == (1, {1})

@@ -14,12 +14,13 @@ ANYONE = [*IDS, "newcomer"]
 # Most have the id of a node.
 GROUPS = ["0", "0", "0", "1", "2", "3", "é", "a", "a\0", "x" * 256, "club"]
 LABELS = {"age": ["adult"] * 3 + ["minor"], "国": ["a"] * 4 + ["a\0", "v" * 256], "k" * 256: ["a"]}
-KINDS = {"add_edge": 36, "remove_edge": 10, "block": 2, "unblock": 2, "dismiss": 3, "undismiss": 2,
-         "set_visibility": 3, "delete_node": 1, "set_labels": 14, "add_pending": 3,
-         "remove_pending": 2, "snooze": 6, "touch": 4, "join": 16, "leave": 3, "delete_group": 0.5}
+KINDS = {"add_edge": 36, "remove_edge": 7, "block": 2, "unblock": 2, "dismiss": 3, "undismiss": 2,
+         "set_visibility": 5, "delete_node": 1, "set_labels": 14, "add_pending": 3,
+         "remove_pending": 2, "snooze": 6, "touch": 4, "join": 16, "leave": 3, "delete_group": 0.5,
+         "retract_edge": 3}
 UNDOES = {"remove_edge": "RELATION_EDGE", "unblock": "RELATION_BLOCK", "snooze": "RELATION_SNOOZE",
           "undismiss": "RELATION_DISMISSAL", "remove_pending": "RELATION_PENDING",
-          "leave": "RELATION_MEMBERSHIP"}
+          "leave": "RELATION_MEMBERSHIP", "retract_edge": "RELATION_EDGE"}
 DAY = 86_400
 YEAR = 365 * DAY
 # Long past or far ahead, and on both sides of where each cooldown ends.
@@ -44,8 +45,11 @@ def random_change(rng, model):
     if kind == "touch":
         return {kind: {"node": rng.choice(IDS)} | random_time(rng)}
     if kind == "set_visibility":
-        settings = rng.sample(list(model.switched_off), rng.randint(1, 2))
-        return {kind: {"node": rng.choice(IDS)} | {name: rng.random() < 0.7 for name in settings}}
+        settings = rng.sample(list(model.switched_off), rng.randint(0, 2))
+        # Half go to a withdrawn node, whose own settings show only once it has come back.
+        node = rng.choice(rng.choice([IDS, sorted(model.withdrawn) or IDS]))
+        return {kind: {"node": node} | {name: rng.random() < 0.7 for name in settings}
+                | rng.choice([{}, {"withdrawn": False}, {"withdrawn": True}])}
     if kind == "set_labels":
         labels = {key: rng.choice(LABELS[key]) if rng.random() < 0.85 else ""
                   for key in rng.sample(list(LABELS), rng.randint(1, 3))}
@@ -202,10 +206,19 @@ def check_untils(pairs, untils, model):
         [model.snoozes[pair] for pair in pairs], abs=PATIENCE, rel=0)
 
 
+def listed_states(server, **request):
+    parts = server.ListNodes(with_state=True, **request)
+    states = [fields_of(state) for part in parts for state in part.states]
+    return sorted(states, key=lambda state: state["node"])
+
+
 def check_node(rng, server, model):
     node, relation, incoming = rng.choice(IDS), rng.choice(list(model.links)), rng.random() < 0.5
     found = fields_of(server.GetNode(node=node))
     assert found == model.describe(node) | {"revision": found["revision"]}
+    ids = rng.choices([*ANYONE, *GROUPS], k=rng.randint(1, 8))
+    assert listed_states(server, nodes=ids) == [
+        state for state in model.states() if state["node"] in ids]
     check_pages(server.ListLinks, "nodes", sorted(model.linked(node, relation, incoming)),
                 rng.randint(1, 5), node=node, relation=relation, incoming=incoming)
     page = server.ListLinks(node=node, relation="RELATION_SNOOZE", incoming=incoming)
@@ -229,9 +242,8 @@ def check_whole_graph(server, model):
     check_untils(snoozes, snoozes.values(), model)
 
     label_counts = Counter(key for _, key in model.labels)
+    assert listed_states(server) == model.states()
     parts = list(server.ListNodes(with_state=True))
-    states = [fields_of(state) for part in parts for state in part.states]
-    assert sorted(states, key=lambda state: state["node"]) == model.states()
     assert parts[0].label_keys == sorted(label_counts) and not any(part.nodes for part in parts)
 
     stats = server.GetStats()
@@ -285,6 +297,11 @@ def test_server_agrees_with_model(serve, model, flags, seed, tmp_path):
         check_whole_graph(server.restart(kill), model)
         assert exported_snoozes(server) == snoozes
     restored = restore_elsewhere(serve, server, flags, tmp_path)
+    check_whole_graph(restored, model)
+    # Only on their return do the withdrawn show the settings that they have kept.
+    for node in sorted(model.withdrawn):
+        change = {"set_visibility": {"node": node, "withdrawn": False}}
+        assert restored.Write(changes=[change]).changed_count == model.apply(change)
     check_whole_graph(restored, model)
     exercise(rng, [restored], model, 15)
 

@@ -40,6 +40,7 @@ def test_each_page_shows_the_latest_writes(hubs, rpc, fields, column):
 
 @pytest.mark.parametrize("change", [
     {"set_visibility": {"node": "10007", "usable_as_mutual": False}},
+    {"set_visibility": {"node": "10007", "withdrawn": True}},
     {"block": edge("10007", "hub")}, {"remove_edge": edge("twin", "10007")},
     {"delete_node": "10007"}, {"block": edge("twin", "hub")}])
 def test_a_later_page_of_mutuals_honours_a_change_made_meanwhile(hubs, change):

@@ -25,7 +25,7 @@ class WriteAdmissionTest : public testing::Test {
 
   absl::StatusOr<bool> Move(const std::string& from, const std::string& to) {
     Write write;
-    write.SetFeed("feed", from, to);
+    write.SetFeed("feed", from, {to});
     return Admit(std::move(write));
   }
 
@@ -79,8 +79,19 @@ TEST_F(WriteAdmissionTest, UnderACooldownRemovalsDrawOnTheReserve) {
     ASSERT_OK(AdmitMany(removal));
   }
   EXPECT_THAT(AdmitMany(removal), Fails(Code::kResourceExhausted, "reserve"));
+  EXPECT_OK(AdmitMany({Change::Action::kRetractEdge, "a", "b"}));
   state_.has_cooldown = false;
   EXPECT_OK(AdmitMany(removal));
+}
+
+TEST_F(WriteAdmissionTest, WithdrawingDrawsOnTheReserve) {
+  Change change = {.action = Change::Action::kSetVisibility, .source = "a", .withdrawn = true};
+  for (in_use_ = kLimit + 1; in_use_ <= kLimit + kReserve; in_use_ += kReserve / 16) {
+    ASSERT_OK(AdmitMany(change));
+  }
+  EXPECT_THAT(AdmitMany(change), Fails(Code::kResourceExhausted, "reserve"));
+  change.withdrawn = false;
+  EXPECT_OK(AdmitMany(change));
 }
 
 TEST_F(WriteAdmissionTest, WritesOfOneGroupShareTheLimitOnLabelKeys) {
@@ -104,7 +115,7 @@ TEST_F(WriteAdmissionTest, AFeedMovesOnceAndItsRetryIsNotLogged) {
 
 TEST_F(WriteAdmissionTest, ARefusedWriteLeavesItsFeedAlone) {
   Write write = WriteOf({Link("a", "b")});
-  write.SetFeed("feed", "", "1");
+  write.SetFeed("feed", "", {"1"});
   state_.spare_nodes = 0;
   EXPECT_THAT(Admit(write).status(), Fails(Code::kResourceExhausted, "nodes"));
   EXPECT_EQ(admission_.Admit({write, Clock::now()}, state_).status().code(),

@@ -14,7 +14,8 @@ auto FieldsOf(const Change& change) {
   std::vector<std::string_view> labels;
   for (const auto& [key, value] : change.labels) labels.insert(labels.end(), {key, value});
   return std::tuple(change.action, change.source, change.target, change.relation,
-                    change.suggestible, change.usable_as_mutual, change.until, change.time, labels);
+                    change.suggestible, change.usable_as_mutual, change.withdrawn, change.until,
+                    change.time, labels);
 }
 
 TEST(Write, EveryKindOfChangeSurvivesBeingStored) {
@@ -22,6 +23,15 @@ TEST(Write, EveryKindOfChangeSurvivesBeingStored) {
   std::vector<Change> changes = {
       {Change::Action::kDeleteNode, "gone"},
       {Change::Action::kDeleteGroup, "club"},
+      {Change::Action::kRetractEdge, "r", "s"},
+      {.action = Change::Action::kSetVisibility,
+       .source = "w",
+       .suggestible = false,
+       .withdrawn = false},
+      {.action = Change::Action::kSetVisibility,
+       .source = "w",
+       .usable_as_mutual = true,
+       .withdrawn = true},
       {.source = "a", .target = "e", .time = graph::ToTime(7)},
       {.action = Change::Action::kTouch, .source = "t", .time = graph::ToTime(8)},
       {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}};
@@ -52,12 +62,15 @@ TEST(Write, ColumnsThatDisagreeAreDamage) {
   const graph::Label labels[] = {{"age", "minor"}};
   const Write whole =
       WriteOf({Link("a", "b", graph::Relation::kSnooze),
-               {.action = Change::Action::kSetLabels, .source = "n", .labels = labels}});
-  std::vector<stored::Write> bodies(4, whole.body);
+               {.action = Change::Action::kSetLabels, .source = "n", .labels = labels},
+               {.action = Change::Action::kSetVisibility, .source = "w", .withdrawn = true}});
+  std::vector<stored::Write> bodies(6, whole.body);
   bodies[0].clear_times();
   bodies[1].clear_label_counts();
   bodies[2].set_label_counts(0, 2);
   bodies[3].mutable_id_lengths()->RemoveLast();
+  bodies[4].clear_own_settings();
+  bodies[5].set_own_settings(0, stored::OPERATION_BLOCK);
   for (const stored::Write& body : bodies) {
     std::vector<Change> decoded;
     EXPECT_THAT(DecodeChanges(body, decoded).status(), Fails(Code::kDataLoss, "malformed"));
