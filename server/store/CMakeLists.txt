@@ -11,7 +11,6 @@ add_library(mutuals_store
   postgres/locks.cc
   postgres/schema.cc
   postgres/search_path.cc
-  postgres/settings.cc
   postgres/snapshot_writer.cc
   postgres/store.cc
   sqlite/data_directory.cc
@@ -22,6 +21,6 @@ add_library(mutuals_store
   sqlite/tables.cc)
 mutuals_target(mutuals_store)
 target_link_libraries(mutuals_store
-  PUBLIC mutuals_base
+  PUBLIC mutuals_pq
   PRIVATE absl::cleanup absl::strings PkgConfig::ZSTD PostgreSQL::PostgreSQL protobuf::libprotobuf
           spdlog::spdlog SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)

@@ -4,8 +4,6 @@
 #include <chrono>
 #include <string>
 
-#include "server/base/status.h"
-
 namespace mutuals::store::postgres {
 
 struct Settings {
@@ -24,9 +22,5 @@ struct Settings {
   // whole graph. Committing a snapshot can take this much longer.
   std::chrono::milliseconds trim_lag{2'000};
 };
-
-// INVALID_ARGUMENT, quoting no part of `url`, if it is malformed; or naming the option, if one is
-// invalid. Contacts no server.
-absl::Status CheckUrl(const std::string& url);
 
 }  // namespace mutuals::store::postgres

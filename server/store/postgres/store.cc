@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "server/base/random_id.h"
+#include "server/pq/url.h"
 #include "server/store/errors.h"
 #include "server/store/open.h"
 #include "server/store/postgres/listener.h"
@@ -154,7 +155,7 @@ class PostgresStore final : public Store {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> Open(Settings settings) {
-  RETURN_IF_ERROR(CheckUrl(settings.url));
+  RETURN_IF_ERROR(pq::CheckUrl(settings.url));
   return std::make_unique<PostgresStore>(std::move(settings));
 }
 

@@ -6,6 +6,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "server/pq/url.h"
 #include "server/store/open.h"
 #include "server/store/postgres/store.h"
 #include "tests/server/store/postgres_server.h"
@@ -240,7 +241,7 @@ TEST(PostgresUrl, IsRefusedWithoutQuotingThePassword) {
 
 TEST(PostgresUrl, IsRefusedForAnInvalidOption) {
   for (const std::string option : {"sslmode", "target_session_attrs", "connect_timeout"}) {
-    EXPECT_THAT(postgres::CheckUrl("host=127.0.0.1 " + option + "=bogus"),
+    EXPECT_THAT(pq::CheckUrl("host=127.0.0.1 " + option + "=bogus"),
                 Fails(Code::kInvalidArgument, option));
   }
 }
@@ -249,7 +250,7 @@ TEST(PostgresUrl, MayTakeAnyFormThatLibpqDoes) {
   for (const char* url :
        {"postgresql://me%40corp:p%40ss%2F@a:5432,b,[::1]:5433/d%40b?sslmode=require",
         "postgres:///db?host=/run/postgresql&user=me@corp", "host=a,b port=1,2 password='p@s s'"}) {
-    EXPECT_OK(postgres::CheckUrl(url)) << url;
+    EXPECT_OK(pq::CheckUrl(url)) << url;
   }
 }
 

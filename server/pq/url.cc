@@ -1,4 +1,4 @@
-#include "server/store/postgres/settings.h"
+#include "server/pq/url.h"
 
 #include <libpq-fe.h>
 
@@ -9,7 +9,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 
-namespace mutuals::store::postgres {
+namespace mutuals::pq {
 namespace {
 
 // A password with a bare '@' or '/' often still parses, with its pieces taken for the host, the
@@ -64,4 +64,4 @@ absl::Status CheckUrl(const std::string& url) {
                "with punctuation in the password percent-encoded");
 }
 
-}  // namespace mutuals::store::postgres
+}  // namespace mutuals::pq
