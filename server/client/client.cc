@@ -1,6 +1,7 @@
 #include "server/client/client.h"
 
 #include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
 
 #include <chrono>
 #include <utility>
@@ -12,6 +13,8 @@ namespace {
 
 // Ends a stream whose server has vanished. Servers hang up on pings under five minutes apart.
 constexpr std::chrono::milliseconds kKeepaliveInterval = std::chrono::minutes(6);
+// A command that waits for its server finds it this soon after it is back.
+constexpr std::chrono::milliseconds kLongestReconnectPause{500};
 
 std::shared_ptr<grpc::ChannelCredentials> Credentials(const Options& options) {
   return options.tls ? grpc::SslCredentials(*options.tls) : grpc::InsecureChannelCredentials();
@@ -20,6 +23,8 @@ std::shared_ptr<grpc::ChannelCredentials> Credentials(const Options& options) {
 grpc::ChannelArguments ChannelArguments(const Options& options) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveInterval.count());
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kLongestReconnectPause.count());
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectPause.count());
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // Retrying costs a copy of each request, and is left to the callers.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
@@ -49,6 +54,25 @@ std::unique_ptr<grpc::ClientContext> Client::NewCall() const {
   auto context = NewStream();
   context->set_deadline(Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout));
   return context;
+}
+
+grpc::Status Client::CallEncoded(std::string_view method, std::string_view request,
+                                 google::protobuf::Message& response) const {
+  const grpc::Slice slice(request.data(), request.size());
+  grpc::CompletionQueue queue;
+  const auto context = NewCall();
+  const std::string path = fmt::format("/{}/{}", v1::MutualsService::service_full_name(), method);
+  const auto call = grpc::GenericStub(channel_).PrepareUnaryCall(
+      context.get(), path, grpc::ByteBuffer(&slice, 1), &queue);
+  grpc::ByteBuffer reply;
+  grpc::Status status;
+  call->StartCall();
+  call->Finish(&reply, &status, nullptr);
+  void* tag = nullptr;
+  bool ok = false;
+  queue.Next(&tag, &ok);
+  if (!status.ok()) return status;
+  return grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&reply, &response);
 }
 
 absl::Status Client::Explain(const grpc::Status& status) const {

@@ -43,6 +43,14 @@ class Client {
     return response;
   }
 
+  // The same with a request that is already encoded.
+  template <typename Response>
+  absl::StatusOr<Response> CallEncoded(std::string_view method, std::string_view request) const {
+    Response response;
+    RETURN_IF_ERROR(Explain(CallEncoded(method, request, response)));
+    return response;
+  }
+
   // Makes a server-streaming call and hands each message to `consume`, whose error ends it.
   template <typename Request, typename Response, typename Consumer>
   absl::Status Read(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
@@ -67,6 +75,9 @@ class Client {
   absl::Status Explain(const grpc::Status& status) const;
 
  private:
+  grpc::Status CallEncoded(std::string_view method, std::string_view request,
+                           google::protobuf::Message& response) const;
+
   Options options_;
   std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<Stub> stub_;

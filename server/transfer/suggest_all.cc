@@ -7,10 +7,10 @@
 
 #include "server/base/input_file.h"
 #include "server/base/limits.h"
+#include "server/base/spool.h"
 #include "server/client/call_window.h"
 #include "server/client/retry.h"
 #include "server/edgelist/node_reader.h"
-#include "server/transfer/disk_queue.h"
 #include "server/transfer/suggestion_rows.h"
 
 namespace mutuals::transfer {
@@ -34,29 +34,25 @@ class BatchSuggester {
                  SuggestionRows rows, LineSink output, ProgressFn progress)
       : client_(client), request_(request), rows_(rows), output_(output), progress_(progress) {}
 
-  // Each record of `nodes` is a ListNodesResponse.
-  absl::Status Run(DiskQueue& nodes) {
-    viewers_ = nodes.total_items();
+  // The first text of each record is a viewer.
+  absl::Status Run(const Spool& nodes) {
+    viewers_ = nodes.size();
     RETURN_IF_ERROR(output_(rows_.Header()));
-    while (true) {
-      ASSIGN_OR_RETURN(const std::optional<DiskQueue::Record> record, nodes.Next());
-      if (!record) break;
-      v1::ListNodesResponse part;
-      if (!part.ParseFromString(record->bytes))
-        return absl::DataLossError("a temporary file is damaged");
-      for (auto first = part.nodes().begin(); first != part.nodes().end();) {
-        const auto last = first + std::min<ptrdiff_t>(batch_size_, part.nodes().end() - first);
-        calls_.Start(
-            [this, viewers = std::vector<std::string>(first, last)] { return Ask(viewers); });
-        first = last;
-        if (calls_.full()) RETURN_IF_ERROR(FinishOldestCall());
-      }
-    }
+    RETURN_IF_ERROR(nodes.ForEach([&](const Spool::Record& node) {
+      batch_.emplace_back(node.first);
+      return batch_.size() >= batch_size_ ? StartCall() : absl::OkStatus();
+    }));
+    if (!batch_.empty()) RETURN_IF_ERROR(StartCall());
     while (!calls_.empty()) RETURN_IF_ERROR(FinishOldestCall());
     return absl::OkStatus();
   }
 
  private:
+  absl::Status StartCall() {
+    calls_.Start([this, viewers = std::exchange(batch_, {})] { return Ask(viewers); });
+    return calls_.full() ? FinishOldestCall() : absl::OkStatus();
+  }
+
   absl::Status FinishOldestCall() {
     ASSIGN_OR_RETURN(const Answers answers, calls_.AwaitOldest());
     batch_size_ = std::clamp<size_t>(kAimedBytesPerCall * answers.viewers / answers.wire_bytes, 1,
@@ -102,29 +98,29 @@ class BatchSuggester {
   const ProgressFn progress_;
   uint64_t viewers_ = 0;
   uint64_t done_ = 0;
+  std::vector<std::string> batch_;
   size_t batch_size_ = 1;
   // Last, so that its calls end before what they use.
   client::CallWindow<absl::StatusOr<Answers>> calls_{kCallsInFlight};
 };
 
-absl::Status Queue(const v1::ListNodesResponse& part, DiskQueue& nodes) {
-  return nodes.Append(part.SerializeAsString(), part.nodes_size());
+absl::Status QueueFromServer(const client::Client& client, const std::string& min_revision,
+                             Spool& nodes) {
+  v1::ListNodesRequest request;
+  request.set_min_revision(min_revision);
+  return client.Read(&client::Stub::ListNodes, request, [&](const v1::ListNodesResponse& part) {
+    for (const std::string& node : part.nodes()) RETURN_IF_ERROR(nodes.Append({node}));
+    return absl::OkStatus();
+  });
 }
 
-absl::Status QueueFromFile(const ViewerFile& viewers, DiskQueue& nodes) {
+absl::Status QueueFromFile(const ViewerFile& viewers, Spool& nodes) {
   ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(viewers.path));
-  v1::ListNodesResponse part;
-  const auto add = [&](const edgelist::NodeRow& row) {
-    part.add_nodes(std::string(row.id));
-    return part.nodes_size() == limits::kPageSize ? Queue(std::exchange(part, {}), nodes)
-                                                  : absl::OkStatus();
-  };
+  const auto add = [&](const edgelist::NodeRow& row) { return nodes.Append({row.id}); };
   // Nothing is stored, so a strange id does no harm, while one that is dropped loses its answer.
   const edgelist::ReadOptions options{
       .header = viewers.header, .comments = false, .verbatim = true};
-  RETURN_IF_ERROR(
-      edgelist::ReadNodes(file.stream(), edgelist::NodeTable::kIds, options, add).status());
-  return part.nodes().empty() ? absl::OkStatus() : Queue(part, nodes);
+  return edgelist::ReadNodes(file.stream(), edgelist::NodeTable::kIds, options, add).status();
 }
 
 }  // namespace
@@ -132,19 +128,10 @@ absl::Status QueueFromFile(const ViewerFile& viewers, DiskQueue& nodes) {
 absl::Status SuggestAll(const client::Client& client, const v1::SuggestFriendsRequest& request,
                         const std::optional<ViewerFile>& viewers, edgelist::Format format,
                         LineSink output, ProgressFn progress) {
-  if (!request.min_revision().empty()) {  // ListNodes cannot wait for it, and any other read can.
-    v1::ScorePairsRequest wait;
-    wait.set_min_revision(request.min_revision());
-    RETURN_IF_ERROR(client.Call(&client::Stub::ScorePairs, wait).status());
-  }
-  ASSIGN_OR_RETURN(DiskQueue nodes, DiskQueue::Create());
-  if (viewers) {
-    RETURN_IF_ERROR(Annotate(InputFile::NameOf(viewers->path), QueueFromFile(*viewers, nodes)));
-  } else {
-    const auto queue = [&](const v1::ListNodesResponse& part) { return Queue(part, nodes); };
-    RETURN_IF_ERROR(client.Read(&client::Stub::ListNodes, {}, queue));
-  }
-  RETURN_IF_ERROR(nodes.Rewind());
+  Spool nodes;
+  RETURN_IF_ERROR(viewers
+                      ? Annotate(InputFile::NameOf(viewers->path), QueueFromFile(*viewers, nodes))
+                      : QueueFromServer(client, request.min_revision(), nodes));
   ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
   const SuggestionRows rows{.format = format, .with_groups = stats.group_count() > 0};
   return BatchSuggester(client, request, rows, output, progress).Run(nodes);
