@@ -38,6 +38,7 @@ add_executable(mutuals
   commands/serve.cc
   commands/stats.cc
   commands/suggest.cc
+  commands/sync.cc
   commands/tune.cc
 )
 mutuals_target(mutuals)
@@ -49,6 +50,8 @@ target_link_libraries(mutuals PRIVATE
   mutuals_health_proto
   mutuals_daemon
   mutuals_loadgen
+  mutuals_http
+  mutuals_sync
   mutuals_transfer
   absl::flat_hash_map
   absl::synchronization

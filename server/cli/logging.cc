@@ -38,6 +38,11 @@ class EscapedMessage : public spdlog::custom_flag_formatter {
 
 }  // namespace
 
+void BindLogFormat(CommandLine& line, LogFormat& format) {
+  line.Choice("--log-format", format, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}},
+              "How to write the log on stderr");
+}
+
 void StartLogging(LogFormat format) {
   auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
   formatter->add_flag<EscapedMessage>('*', format)

@@ -22,6 +22,7 @@ struct Command {
 
 constexpr Command kCommands[] = {
     {"serve", Serve, "Run the server"},
+    {"sync", Sync, "Keep a server equal to tables in PostgreSQL"},
     {"import", Import, "Load edges, memberships, other pairs, labels or visibility from a file"},
     {"export", Export, "List every edge or other pair, or every node's labels or visibility"},
     {"suggest", Suggest, "Suggest friends for a node, or for everyone"},

@@ -31,6 +31,8 @@ std::string OneLine(std::string_view text) {
                              {{R"(\")", R"(")"}, {R"(\\)", R"(\)"}});
 }
 
+std::string Grouped(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
 std::string Counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }

@@ -20,6 +20,9 @@ std::string Printable(std::string_view id);
 // The text with line breaks and other unprintable characters escaped.
 std::string OneLine(std::string_view text);
 
+// "1,200".
+std::string Grouped(uint64_t count);
+
 // "1 edge", "1,200 edges".
 std::string Counted(uint64_t count, std::string_view noun);
 

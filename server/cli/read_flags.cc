@@ -94,7 +94,7 @@ absl::StatusOr<v1::SuggestFriendsRequest> SuggestFlags::ToRequest() const {
   request.set_max_named_groups(max_named_groups);
   if (active_within) {
     ASSIGN_OR_RETURN(*request.mutable_active_within(),
-                     ParseSpan("--active-within", *active_within));
+                     ParseSpanFlag("--active-within", *active_within));
   }
   request.set_fill_with_popular(fill_with_popular);
   request.set_min_revision(min_revision);

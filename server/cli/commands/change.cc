@@ -160,7 +160,7 @@ absl::Status Snooze(CommandLine& line) {
     if (span_text.empty() == until.empty()) return UsageError("give either --for or --until");
     const auto now = ToTimestamp(WallClockNow());
     if (until.empty()) {
-      ASSIGN_OR_RETURN(const auto span, ParseSpan("--for", span_text));
+      ASSIGN_OR_RETURN(const auto span, ParseSpanFlag("--for", span_text));
       *snooze.mutable_until() = now + span;
     } else {
       ASSIGN_OR_RETURN(*snooze.mutable_until(), ParseMoment("--until", until));

@@ -31,6 +31,7 @@ absl::Status Policy(CommandLine& line);
 absl::Status Visibility(CommandLine& line);
 absl::Status Delete(CommandLine& line);
 
+absl::Status Sync(CommandLine& line);
 absl::Status Import(CommandLine& line);
 absl::Status Export(CommandLine& line);
 

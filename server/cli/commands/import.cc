@@ -6,15 +6,14 @@
 #include "server/base/relations.h"
 #include "server/cli/commands/commands.h"
 #include "server/cli/connection_flags.h"
+#include "server/cli/drift_report.h"
 #include "server/cli/file_flags.h"
 #include "server/cli/output.h"
 #include "server/cli/progress.h"
-#include "server/transfer/import.h"
+#include "server/transfer/replace.h"
 
 namespace mutuals::cli {
 namespace {
-
-std::string Grouped(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 void PrintSummary(const edgelist::ReadOptions& options, const edgelist::ReadSummary& read,
                   uint64_t added, bool json) {
@@ -69,17 +68,41 @@ void PrintNodeSummary(const Contents& contents, const edgelist::ReadOptions& opt
   PrintTable(table);
 }
 
+// Fails if removals were withheld.
+absl::Status ReportReplacement(const Contents& contents, const edgelist::ReadSummary& read,
+                               const reconcile::Drift& drift, bool json) {
+  if (json) {
+    nlohmann::ordered_json summary = {{contents.table ? "table" : "relation", contents.name()}};
+    summary.update(DriftJson(drift));
+    summary["read_as"] = read.layout;
+    fmt::print("{}\n", summary.dump());
+  } else {
+    PrintTable({{"Read as", read.layout}});
+    PrintTable({DriftHeader(), DriftRow(contents.name(), drift)});
+  }
+  if (drift.withheld == 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(reconcile::DescribeWithheld(
+      drift, contents.table ? fmt::format("nodes with {}", contents.name())
+                            : std::string(InfoOf(contents.relation).plural)));
+}
+
 }  // namespace
 
 absl::Status Import(CommandLine& line) {
   std::string path;
   ContentsFlags contents_flags;
   InputFlags input;
+  bool replace = false;
+  bool allow_shrink = false;
   bool json = false;
   line.Positional("FILE", path,
                   "CSV, other delimited text, Matrix Market or JSON Lines, gzipped or not; - for "
                   "standard input");
   contents_flags.Bind(line);
+  line.Switch("--replace", replace,
+              "Make this kind of data equal to the file, by also removing what the file lacks");
+  line.Switch("--allow-shrink", allow_shrink,
+              "With --replace, remove even over a fifth of it, and over 1,000");
   line.Switch("--json", json, "Print the summary as JSON");
   input.Bind(line);
   line.Footer(
@@ -90,11 +113,18 @@ absl::Status Import(CommandLine& line) {
   ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   ASSIGN_OR_RETURN(const Contents contents, contents_flags.ToContents());
   ASSIGN_OR_RETURN(const edgelist::ReadOptions options, input.ToOptions(contents));
+  if (line.SourceOf("--allow-shrink") == CommandLine::Source::kArguments && !replace) {
+    return UsageError("--allow-shrink goes with --replace");
+  }
   const std::string noun = contents.table ? "row" : "pair";
+  const std::string item = replace ? "change" : noun;
 
-  ASSIGN_OR_RETURN(transfer::PreparedImport prepared,
-                   transfer::PrepareImport(client, path, contents.table, options,
-                                           Progress("Checked", noun).Updater()));
+  const transfer::ImportFile file = {path, contents.table, options};
+  ASSIGN_OR_RETURN(
+      const transfer::PreparedImport prepared,
+      replace ? transfer::PrepareReplacement(client, file, allow_shrink,
+                                             Progress("Checked", noun).Updater())
+              : transfer::PrepareImport(client, file, Progress("Checked", noun).Updater()));
   const edgelist::ReadSummary& read = prepared.summary;
   if (read.pairs == 0)
     fmt::print(stderr, "mutuals import: warning: the input holds no {}s\n", noun);
@@ -104,13 +134,14 @@ absl::Status Import(CommandLine& line) {
   }
 
   const transfer::ImportResult sent =
-      transfer::SendImport(client, prepared, CatchInterrupts(), Progress("Sent", noun).Updater());
+      transfer::SendImport(client, prepared, CatchInterrupts(), Progress("Sent", item).Updater());
   if (!sent.status.ok()) {
     return Error(sent.status.code(),
                  "{}. The server had acknowledged {} of {}. It is safe to run the import again.",
                  MessageOf(sent.status), fmt::group_digits(sent.acknowledged),
-                 Counted(read.pairs, noun));
+                 Counted(prepared.items, item));
   }
+  if (prepared.drift) return ReportReplacement(contents, read, *prepared.drift, json);
   if (contents.table) {
     PrintNodeSummary(contents, options, read, sent.added, json);
   } else {

@@ -45,7 +45,7 @@ absl::Status Policy(CommandLine& line) {
   if (std::ranges::count(must_match, "") > 0) return UsageError("--must-match needs a key");
   std::optional<google::protobuf::Duration> cooldown;
   if (line.IsGiven("--removal-cooldown")) {
-    ASSIGN_OR_RETURN(cooldown, ParseSpan("--removal-cooldown", cooldown_text));
+    ASSIGN_OR_RETURN(cooldown, ParseSpanFlag("--removal-cooldown", cooldown_text));
   }
 
   ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));

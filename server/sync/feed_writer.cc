@@ -1,0 +1,109 @@
+#include "server/sync/feed_writer.h"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "server/base/random_id.h"
+#include "server/base/wall_clock.h"
+#include "server/sync/backoff.h"
+
+// A position is a state, the writer's nonce and the number of the write.
+namespace mutuals::sync {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kFollowing = "following";
+constexpr std::string_view kReconciling = "reconciling";
+constexpr std::string_view kReconciled = "reconciled";
+
+// A feed that stands still for this long has lost its writer.
+constexpr auto kAbandonedAfter = 3 * FeedWriter::kHeartbeat;
+constexpr auto kSingleRunPatience = 30s;
+
+bool IsAway(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsCancelled(status);
+}
+
+}  // namespace
+
+FeedWriter::FeedWriter(const client::Client& client, std::string name, Role role)
+    : client_(client),
+      name_(std::move(name)),
+      role_(role),
+      nonce_(fmt::format("{:016x}", RandomId())) {}
+
+absl::Status FeedWriter::AwaitTurn() {
+  std::string last;
+  for (Clock::time_point moved_at;; std::this_thread::sleep_for(100ms)) {
+    ASSIGN_OR_RETURN(std::string position, ReadPosition());
+    const bool is_taken =
+        position.starts_with(kReconciling) || (was_displaced_ && position.starts_with(kFollowing) &&
+                                               position.find(nonce_) == std::string::npos);
+    if (!is_taken) return absl::OkStatus();
+    if (last.empty()) spdlog::info("waiting while another sync writes to the feed {}", name_);
+    if (position != last) moved_at = Clock::now();
+    if (Clock::now() > moved_at + kAbandonedAfter) return absl::OkStatus();
+    last = std::move(position);
+  }
+}
+
+absl::Status FeedWriter::Claim() {
+  while (true) {
+    ASSIGN_OR_RETURN(position_, ReadPosition());
+    absl::Status status = Write({}, std::nullopt);
+    if (!absl::IsAborted(status)) return status;
+  }
+}
+
+absl::Status FeedWriter::Write(const client::RequestEncoder& encoder,
+                               std::optional<graph::Time> as_of) {
+  return Move(encoder.bytes(), role_ == Role::kFollower ? kFollowing : kReconciling, as_of);
+}
+
+absl::Status FeedWriter::Release(graph::Time as_of) { return Move({}, kReconciled, as_of); }
+
+absl::StatusOr<std::string> FeedWriter::ReadPosition() const {
+  ASSIGN_OR_RETURN(const auto stats, client_.Call(&client::Stub::GetStats, {}));
+  const auto found = stats.feed_positions().find(name_);
+  return found == stats.feed_positions().end() ? "" : found->second;
+}
+
+absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
+                              std::optional<graph::Time> as_of) {
+  v1::WriteRequest rest;
+  v1::Feed& feed = *rest.mutable_feed();
+  feed.set_name(name_);
+  feed.set_expected_position(position_);
+  feed.set_new_position(fmt::format("{} {} {}", state, nonce_, ++writes_));
+  if (as_of) *feed.mutable_as_of() = ToTimestamp(*as_of);
+  // Two encoded messages, end to end, are their merger.
+  const std::string request = std::string(changes) + rest.SerializeAsString();
+
+  const auto call = [&] { return client_.CallEncoded<v1::WriteResponse>("Write", request); };
+  absl::StatusOr<v1::WriteResponse> reply = call();
+  if (IsAway(reply.status())) {
+    spdlog::warn("waiting for the server: {}", MessageOf(reply.status()));
+    const Clock::time_point give_up_at =
+        role_ == Role::kFollower ? Clock::time_point::max() : Clock::now() + kSingleRunPatience;
+    for (Backoff pause(10ms, 500ms); IsAway(reply.status()) && Clock::now() < give_up_at;) {
+      std::this_thread::sleep_for(pause.Next());
+      reply = call();
+    }
+    if (!IsAway(reply.status())) spdlog::info("the server is back");
+  }
+
+  written_at_ = Clock::now();
+  was_displaced_ = absl::IsAborted(reply.status());
+  if (was_displaced_) {
+    return Error(Code::kAborted, "another sync took the feed {}, or the server lost writes", name_);
+  }
+  RETURN_IF_ERROR(reply.status());
+  position_ = feed.new_position();
+  revision_ = reply->revision();
+  return absl::OkStatus();
+}
+
+}  // namespace mutuals::sync
