@@ -110,6 +110,22 @@ groups:
           summary: A replica reloaded because the log no longer led on from its graph.
           action: After a failover, check the feeds' positions for writes that were lost.
 
+      - alert: MutualsCertificateExpiring
+        expr: mutuals_tls_certificate_expiry_timestamp_seconds{job="mutuals"} - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate that a server presents expires within two weeks.
+          action: Replace the files of its certificate and key. It needs no restart.
+
+      - alert: MutualsCredentialsStale
+        # The wait leaves time to replace a certificate and then its key.
+        expr: mutuals_credentials_stale{job="mutuals"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A token file or certificate is bad, so the old ones are still in force.
+          action: Mend the file that the log names, which a restart would also need.
+
       - alert: MutualsModelOutdated
         # The wait leaves time for a rolling upgrade, which must end before the graph is tuned.
         expr: mutuals_model_outdated{job="mutuals"} == 1

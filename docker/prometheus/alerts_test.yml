@@ -171,3 +171,26 @@ tests:
       - expr: count by (instance) (ALERTS{alertname="MutualsModelOutdated", alertstate="firing"})
         eval_time: 31m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: a certificate with 13 days left, but not one with 15
+    interval: 1m
+    input_series:
+      - series: 'mutuals_tls_certificate_expiry_timestamp_seconds{job="mutuals", instance="bad"}'
+        values: 1123200x2
+      - series: 'mutuals_tls_certificate_expiry_timestamp_seconds{job="mutuals", instance="good"}'
+        values: 1296000x2
+    promql_expr_test:
+      - expr: >-
+          count by (instance) (ALERTS{alertname="MutualsCertificateExpiring", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: a bad token file, but not one that was mended
+    interval: 1m
+    input_series:
+      - {series: 'mutuals_credentials_stale{job="mutuals", instance="bad"}', values: 1x6}
+      - {series: 'mutuals_credentials_stale{job="mutuals", instance="good"}', values: 1x3 0x2}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="MutualsCredentialsStale", alertstate="firing"})
+        eval_time: 6m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]

@@ -8,7 +8,7 @@ namespace {
 using Message = Method::Message;
 
 template <typename Request, typename Reply>
-Method ReadMethod(const char* name) {
+Method ReadMethod(const char* name, Access access = Access::kRead) {
   const Method::ReadSteps steps = {
       [](const Message& request, MinRevision& min_revision) {
         return Validate(static_cast<const Request&>(request), min_revision);
@@ -16,7 +16,7 @@ Method ReadMethod(const char* name) {
       [](const Message& request, Read& read, Message& reply) {
         return Answer(static_cast<const Request&>(request), read, static_cast<Reply&>(reply));
       }};
-  return {name, Access::kRead, steps, &Request::default_instance(), &Reply::default_instance()};
+  return {name, access, steps, &Request::default_instance(), &Reply::default_instance()};
 }
 
 template <typename Request, typename Reply>
@@ -38,12 +38,13 @@ std::span<const Method> Methods() {
       WriteMethod<v1::RemoveEdgesRequest, v1::RemoveEdgesResponse>("RemoveEdges"),
       WriteMethod<v1::WriteRequest, v1::WriteResponse>("Write"),
       WriteMethod<v1::SetPolicyRequest, v1::SetPolicyResponse>("SetPolicy"),
-      ReadMethod<v1::SuggestFriendsRequest, v1::SuggestFriendsResponse>("SuggestFriends"),
+      ReadMethod<v1::SuggestFriendsRequest, v1::SuggestFriendsResponse>("SuggestFriends",
+                                                                        Access::kSuggest),
       ReadMethod<v1::BatchSuggestFriendsRequest, v1::BatchSuggestFriendsResponse>(
-          "BatchSuggestFriends"),
+          "BatchSuggestFriends", Access::kSuggest),
       ReadMethod<v1::ExplainSuggestionRequest, v1::ExplainSuggestionResponse>("ExplainSuggestion"),
-      ReadMethod<v1::ScorePairsRequest, v1::ScorePairsResponse>("ScorePairs"),
-      ReadMethod<v1::ListMutualsRequest, v1::ListMutualsResponse>("ListMutuals"),
+      ReadMethod<v1::ScorePairsRequest, v1::ScorePairsResponse>("ScorePairs", Access::kSuggest),
+      ReadMethod<v1::ListMutualsRequest, v1::ListMutualsResponse>("ListMutuals", Access::kSuggest),
       ReadMethod<v1::GetStatsRequest, v1::GetStatsResponse>("GetStats"),
       ReadMethod<v1::GetNodeRequest, v1::GetNodeResponse>("GetNode"),
       ReadMethod<v1::ListLinksRequest, v1::ListLinksResponse>("ListLinks"),

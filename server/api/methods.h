@@ -14,7 +14,8 @@ namespace mutuals::api {
 class Stream;
 struct Read;
 
-enum class Access { kRead, kWrite };
+// Each includes those before it.
+enum class Access { kSuggest, kRead, kWrite };
 
 struct Method {
   using Message = google::protobuf::Message;

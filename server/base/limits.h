@@ -54,11 +54,19 @@ inline constexpr size_t kAnonymousCallsPerConnection = 2;
 // Beyond those, for all connections together.
 inline constexpr size_t kExtraAnonymousCalls = 2'048;
 inline constexpr size_t kStreamsPerMethod = 16;
-// Those that no gRPC connection may take.
+// Those that no connection to the API may take.
 inline constexpr size_t kReservedDescriptors = 128;
 inline constexpr size_t kMetricsConnections = 64;
 inline constexpr std::chrono::milliseconds kHandshakeWait{10'000};
 inline constexpr size_t kCallsPerConnection = 1'024;
 inline constexpr size_t kTokenBytes = 1'024;
+
+inline constexpr size_t kHttpHeaderBytes = 16 << 10;
+// For a request to arrive, plus a second for each kHttpBodyBytesPerSecond of it that does.
+inline constexpr std::chrono::seconds kHttpRequestWait{10};
+inline constexpr size_t kHttpBodyBytesPerSecond = 256 << 10;
+// Longer than most proxies keep an idle connection, since it is safer for the client to close it.
+inline constexpr std::chrono::seconds kHttpIdleWait{120};
+inline constexpr size_t kJsonDepth = 32;
 
 }  // namespace mutuals::limits

@@ -1,9 +1,11 @@
 // The flags of `serve` that say who may call it, and the rule that keeps strangers out by default.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "server/cli/command_line.h"
+#include "server/daemon/credential_files.h"
 #include "server/transport/options.h"
 
 namespace mutuals::cli {
@@ -12,18 +14,16 @@ class AccessFlags {
  public:
   explicit AccessFlags(CommandLine& line);
 
-  // Reads the certificates and tokens into `options`, whose address must be set. Beyond loopback it
-  // insists on TLS and on authentication, unless each is waived.
-  absl::Status ApplyTo(transport::Options& options) const;
+  // Reads the certificates and tokens. If an address in `options` is beyond loopback, it insists
+  // on TLS and on authentication, unless each is waived.
+  absl::StatusOr<std::unique_ptr<daemon::CredentialFiles>> Read(
+      const transport::Options& options) const;
 
  private:
-  std::string certificate_file_;
-  std::string key_file_;
-  std::string client_ca_file_;
-  std::string read_tokens_;
-  std::string write_tokens_;
-  std::string read_token_file_;
-  std::string write_token_file_;
+  absl::Status CheckExposure(const std::string& address,
+                             const transport::Credentials& credentials) const;
+
+  daemon::CredentialSources sources_;
   bool allow_plaintext_ = false;
   bool allow_unauthenticated_ = false;
 };

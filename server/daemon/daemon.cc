@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -11,6 +12,7 @@
 #include "server/base/resources.h"
 #include "server/metrics/process.h"
 #include "server/transport/grpc/server.h"
+#include "server/transport/http/connect.h"
 #include "server/transport/http/metrics_server.h"
 
 namespace mutuals::daemon {
@@ -24,7 +26,7 @@ constexpr auto kSnapshotEndsBy = 7s;
 constexpr auto kProcessEndsBy = 9s;
 
 // Blocks the signals that the server answers, in the threads that are started later too, so that
-// AwaitStop gets them.
+// Await gets them.
 class Signals {
  public:
   Signals() {
@@ -37,13 +39,10 @@ class Signals {
     std::signal(SIGXFSZ, SIG_IGN);
   }
 
-  // Whether a signal to stop came within a twentieth of a second.
-  bool AwaitStop() const {
+  // The next signal, or 0 if none came within a twentieth of a second.
+  int Await() const {
     const timespec timeout = {.tv_nsec = std::chrono::nanoseconds(50ms).count()};
-    const int signal = sigtimedwait(&signals_, nullptr, &timeout);
-    if (signal == SIGTERM || signal == SIGINT) return true;
-    if (signal > 0) spdlog::info("ignoring SIG{}", sigabbrev_np(signal));
-    return false;
+    return std::max(0, sigtimedwait(&signals_, nullptr, &timeout));
   }
 
  private:
@@ -73,24 +72,30 @@ void ExitAfter(std::chrono::seconds delay) {
 
 class Server {
  public:
-  Server(const Options& options, std::unique_ptr<store::Store> store)
+  Server(const Options& options, CredentialFiles& credential_files,
+         std::unique_ptr<store::Store> store)
       : options_(options),
+        credential_files_(credential_files),
         engine_(options.engine, std::move(store), registry_),
-        dispatcher_(options.transport, engine_, registry_) {
+        dispatcher_(options.transport, credential_files.credentials(), engine_, registry_) {
     metrics::AddProcessSeries(registry_);
+    credential_files.AddSeries(registry_);
   }
 
   absl::Status Start() {
     // A failure to start is reported in plainer words than gRPC's.
     gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
     ASSIGN_OR_RETURN(grpc_, transport::GrpcServer::Start(dispatcher_, registry_));
-    ASSIGN_OR_RETURN(metrics_,
-                     transport::MetricsServer::Start(registry_, options_.metrics_address));
+    if (!options_.transport.http_address.empty()) {
+      ASSIGN_OR_RETURN(http_, transport::StartConnectServer(dispatcher_, registry_));
+    }
+    ASSIGN_OR_RETURN(metrics_, transport::StartMetricsServer(registry_, options_.metrics_address));
     gpr_set_log_function(
         [](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
 
     spdlog::info("Mutuals {} is listening on {}, with metrics on {}", MUTUALS_VERSION,
                  grpc_->address(), metrics_->address());
+    if (http_) spdlog::info("listening for HTTP on {}", http_->address());
     spdlog::info("keeping a {} graph; threads: {}; memory limit: {} MiB",
                  options_.engine.kind == graph::Kind::kFollows ? "follows" : "friends",
                  options_.transport.threads, options_.engine.memory_limit_bytes >> 20);
@@ -99,8 +104,15 @@ class Server {
   }
 
   absl::Status ServeUntilSignalled(const Signals& signals) {
-    while (!signals.AwaitStop()) {
+    for (int signal = 0; signal != SIGTERM && signal != SIGINT; signal = signals.Await()) {
       RETURN_IF_ERROR(engine_.failure());
+      if (signal == SIGHUP) {
+        spdlog::info("reloading on SIGHUP");
+        credential_files_.Reload();
+      } else if (signal != 0) {
+        spdlog::info("ignoring SIG{}", sigabbrev_np(signal));
+      }
+      credential_files_.Tick();
       dispatcher_.Tick();
       grpc_->Tick();
     }
@@ -112,29 +124,33 @@ class Server {
     spdlog::info("stopping");
     ExitAfter(kProcessEndsBy);
     engine_.Close();
+    if (http_) http_->Drain();
     grpc_->Stop(kCallsEndBy);
+    if (http_) http_->Stop(signalled + kCallsEndBy);
     engine_.Stop(signalled + kSnapshotEndsBy);
     spdlog::info("stopped");
   }
 
  private:
   const Options options_;
+  CredentialFiles& credential_files_;
   metrics::Registry registry_;
   engine::Engine engine_;
   transport::Dispatcher dispatcher_;
   std::unique_ptr<transport::GrpcServer> grpc_;
-  std::unique_ptr<transport::MetricsServer> metrics_;
+  std::unique_ptr<transport::HttpServer> http_;
+  std::unique_ptr<transport::HttpServer> metrics_;
 };
 
 }  // namespace
 
-absl::Status Run(const Options& options) {
+absl::Status Run(const Options& options, CredentialFiles& credential_files) {
   const Signals signals;
   RETURN_IF_ERROR(CheckAddressSpace(options.transport.threads));
   RaiseDescriptorLimit();
   ASSIGN_OR_RETURN(auto store, options.open_store());
 
-  Server& server = *new Server(options, std::move(store));
+  Server& server = *new Server(options, credential_files, std::move(store));
   RETURN_IF_ERROR(server.Start());
   RETURN_IF_ERROR(server.ServeUntilSignalled(signals));
   server.Stop();

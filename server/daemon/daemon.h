@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "server/daemon/credential_files.h"
 #include "server/engine/options.h"
 #include "server/store/store.h"
 #include "server/transport/options.h"
@@ -21,6 +22,6 @@ struct Options {
 
 // Call it before any thread has started. The caller must exit without unwinding: what the server
 // holds is never freed, since for a large graph that takes seconds.
-absl::Status Run(const Options& options);
+absl::Status Run(const Options& options, CredentialFiles& credential_files);
 
 }  // namespace mutuals::daemon

@@ -1,16 +1,20 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 add_library(mutuals_transport
   auth.cc
   bounded_thread_pool.cc
   call_metrics.cc
+  connection_limit.cc
+  credentials.cc
   dispatcher.cc
   message_budget.cc
   read_runner.cc
+  tls.cc
   unary_call.cc)
 mutuals_target(mutuals_transport)
-target_link_libraries(mutuals_transport PUBLIC mutuals_api PRIVATE OpenSSL::Crypto)
+target_link_libraries(mutuals_transport PUBLIC mutuals_api PRIVATE Boost::headers OpenSSL::SSL)
 
 add_library(mutuals_listener listener.cc)
 mutuals_target(mutuals_listener)
@@ -23,12 +27,25 @@ add_library(mutuals_grpc
   grpc/reflection.cc
   grpc/server.cc
   grpc/streams.cc
+  grpc/tls.cc
   grpc/unary.cc)
 mutuals_target(mutuals_grpc)
 target_link_libraries(mutuals_grpc
   PUBLIC mutuals_transport
   PRIVATE absl::flat_hash_map mutuals_health_proto mutuals_listener mutuals_reflection_proto)
 
-add_library(mutuals_http http/metrics_server.cc)
+add_library(mutuals_http
+  http/connect.cc
+  http/connection.cc
+  http/error.cc
+  http/host_check.cc
+  http/json_parser.cc
+  http/json_printer.cc
+  http/metrics_server.cc
+  http/request_parser.cc
+  http/server.cc)
 mutuals_target(mutuals_http)
-target_link_libraries(mutuals_http PUBLIC mutuals_metrics PRIVATE Boost::headers mutuals_listener)
+target_link_libraries(mutuals_http
+  PUBLIC mutuals_transport
+  PRIVATE absl::flat_hash_map absl::strings Boost::headers mutuals_listener
+          nlohmann_json::nlohmann_json OpenSSL::SSL)

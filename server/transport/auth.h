@@ -16,25 +16,28 @@ namespace mutuals::transport {
 
 using api::Access;
 
+struct Token {
+  // 1 to limits::kTokenBytes long.
+  std::string text;
+  Access access;
+};
+
 class Auth {
  public:
-  // Each token is 1 to limits::kTokenBytes long.
-  Auth(std::span<const std::string> read_tokens, std::span<const std::string> write_tokens);
-
-  bool enabled() const { return !tokens_.empty(); }
+  explicit Auth(std::span<const Token> tokens);
 
   // `authorization` is the header's value, or empty if there is none.
   absl::Status Check(std::string_view authorization, Access needed) const;
 
  private:
-  struct Token {
+  struct PaddedToken {
     // To the longest that a token may be.
     std::string padded;
     size_t size;
     Access access;
   };
 
-  std::vector<Token> tokens_;
+  std::vector<PaddedToken> tokens_;
 };
 
 }  // namespace mutuals::transport

@@ -2,10 +2,14 @@
 
 namespace mutuals::transport {
 
-CallMetrics::CallMetrics(metrics::Registry& registry, const std::string& type,
-                         const std::string& service, const std::string& method) {
-  const metrics::Labels labels = {
-      {"grpc_type", type}, {"grpc_service", service}, {"grpc_method", method}};
+CallMetrics::CallMetrics(metrics::Registry& registry,
+                         const google::protobuf::MethodDescriptor& method, metrics::Labels labels) {
+  const char* type = method.client_streaming()   ? "client_stream"
+                     : method.server_streaming() ? "server_stream"
+                                                 : "unary";
+  labels.insert(labels.begin(), {{"grpc_type", type},
+                                 {"grpc_service", method.service()->full_name()},
+                                 {"grpc_method", method.name()}});
   started_ = &registry.AddCounter("grpc_server_started_total", "Calls that have arrived.", labels);
   seconds_ = &registry.AddHistogram("grpc_server_handling_seconds",
                                     "Time from a call's arrival to its outcome.", labels);

@@ -1,9 +1,10 @@
 // The series that calls feed. All exist from the start, so that a first failure shows as a rise.
 #pragma once
 
+#include <google/protobuf/descriptor.h>
+
 #include <array>
 #include <chrono>
-#include <string>
 
 #include "server/base/status.h"
 #include "server/metrics/registry.h"
@@ -13,8 +14,9 @@ namespace mutuals::transport {
 // Names and labels are those of go-grpc-prometheus, so that existing dashboards work.
 class CallMetrics {
  public:
-  CallMetrics(metrics::Registry& registry, const std::string& type, const std::string& service,
-              const std::string& method);
+  // Each series has `labels` as well as the usual ones.
+  CallMetrics(metrics::Registry& registry, const google::protobuf::MethodDescriptor& method,
+              metrics::Labels labels);
 
   void Started() { started_->Add(); }
   void Handled(Code code, std::chrono::nanoseconds duration) {

@@ -6,24 +6,25 @@ namespace mutuals::transport {
 
 using Priority = ThreadPool::Priority;
 
-Dispatcher::Dispatcher(Options settings, engine::Engine& engine, metrics::Registry& registry)
+std::string PathOf(const api::Method& method) {
+  return fmt::format("/{}/{}", api::ServiceDescriptor().full_name(), method.name);
+}
+
+Endpoint::Endpoint(const api::Method& served, metrics::Registry& registry, metrics::Labels labels)
+    : method(served),
+      metrics(registry, *api::ServiceDescriptor().FindMethodByName(served.name),
+              std::move(labels)) {}
+
+Dispatcher::Dispatcher(Options settings, const Credentials& in_force, engine::Engine& engine,
+                       metrics::Registry& registry)
     : options(std::move(settings)),
+      credentials(in_force),
       service(engine, registry),
-      auth(options.read_tokens, options.write_tokens),
+      connection_limit(engine.options().memory_limit_bytes, registry),
       message_budget(registry),
       expensive("expensive", Priority::kBackground, options.threads, options.queue_limit, registry),
       ordinary("ordinary", Priority::kNormal, options.threads, options.queue_limit, registry),
-      intake("intake", Priority::kNormal, options.threads, options.queue_limit, registry) {
-  const std::string& service_name = api::ServiceDescriptor().full_name();
-  for (const api::Method& method : api::Methods()) {
-    const auto& descriptor = *api::ServiceDescriptor().FindMethodByName(method.name);
-    const char* type = descriptor.client_streaming()   ? "client_stream"
-                       : descriptor.server_streaming() ? "server_stream"
-                                                       : "unary";
-    endpoints.push_back({method, fmt::format("/{}/{}", service_name, method.name),
-                         CallMetrics(registry, type, service_name, method.name)});
-  }
-}
+      intake("intake", Priority::kNormal, options.threads, options.queue_limit, registry) {}
 
 void Dispatcher::Tick() {
   message_budget.CancelStalledReplies(std::chrono::duration<double>(options.stream_stall_seconds));

@@ -38,7 +38,8 @@ void UnaryCall::OnReplyGone() {
 }
 
 bool UnaryCall::Authorize(std::string_view authorization) {
-  const absl::Status status = dispatcher_.auth.Check(authorization, endpoint_.method.access);
+  const absl::Status status =
+      dispatcher_.credentials.Authorize(authorization, endpoint_.method.access);
   if (!status.ok()) Finish(status);
   return status.ok();
 }
@@ -142,11 +143,10 @@ absl::Status UnaryCall::HoldRequest(size_t bytes) {
 absl::Status UnaryCall::EncodeReply() {
   const size_t bytes = reply_->ByteSizeLong();
   if (bytes > limits::kReplyBytes) return api::ReplyTooLarge();
-  if (bytes > MessageBudget::kThreshold) {
-    RETURN_IF_ERROR(dispatcher_.message_budget.BeginReply(*this, bytes));
+  if (const size_t kept = KeepReply(*reply_, bytes); kept > MessageBudget::kThreshold) {
+    RETURN_IF_ERROR(dispatcher_.message_budget.BeginReply(*this, kept));
     large_reply_ = true;
   }
-  KeepReply(*reply_, bytes);
   return absl::OkStatus();
 }
 
@@ -160,7 +160,8 @@ void UnaryCall::FreeMessages() {
 void UnaryCall::LogIfSlow(const absl::Status& status, Clock::time_point now) {
   const std::chrono::duration<double, std::milli> took = now - read_.arrived;
   const double threshold = dispatcher_.options.slow_query_ms;
-  if (threshold == 0 || took.count() < threshold || endpoint_.method.access != api::Access::kRead ||
+  if (threshold == 0 || took.count() < threshold ||
+      endpoint_.method.access == api::Access::kWrite ||
       now - dispatcher_.last_slow_query.load() < kSlowQueryLogInterval) {
     return;
   }

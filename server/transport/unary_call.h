@@ -31,6 +31,8 @@ class UnaryCall : public CancellableCall {
   // Call this before reading the request, so that a stranger's takes no memory. If it is false,
   // the call has been answered.
   bool Authorize(std::string_view authorization);
+  // Finds room for the bytes of the request that have arrived so far.
+  absl::Status HoldRequest(size_t bytes);
   // Call this on the network thread, once the request has arrived.
   void Start(size_t request_bytes);
   // Ends the call, with the reply if `status` is OK.
@@ -40,9 +42,10 @@ class UnaryCall : public CancellableCall {
 
   // Parses the request's bytes, and frees them.
   virtual absl::Status TakeRequest(google::protobuf::Message& request) = 0;
-  // Keeps the bytes of `reply`, whose size has just been measured as `bytes`.
-  virtual void KeepReply(const google::protobuf::Message& reply, size_t bytes) = 0;
-  // Sends those, or the error. The call may be destroyed from then on.
+  // Encodes and keeps `reply`, whose binary size has just been measured as `bytes`. Returns the
+  // size of what it kept.
+  virtual size_t KeepReply(const google::protobuf::Message& reply, size_t bytes) = 0;
+  // Sends that, or frees it and sends the error. The call may be destroyed from then on.
   virtual void Send(const absl::Status& status) = 0;
   virtual std::string peer() const = 0;
 
@@ -55,7 +58,6 @@ class UnaryCall : public CancellableCall {
   template <typename Step>
   void MoveTo(BoundedThreadPool& pool, Step step);
 
-  absl::Status HoldRequest(size_t bytes);
   absl::Status EncodeReply();
   void FreeMessages();
   void LogIfSlow(const absl::Status& status, Clock::time_point now);

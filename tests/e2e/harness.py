@@ -1,15 +1,22 @@
 """Runs the real executable on loopback and calls it as a client would."""
 import functools
+import gzip
+import http.client
+import json
+import math
 import os
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 import pytest
@@ -21,8 +28,15 @@ SERVICE = "mutuals.v1.MutualsService"
 HEALTH = "grpc.health.v1.Health"
 FORMULAS = ["common_neighbors", "jaccard", "resource_allocation", "adamic_adar",
             "preferential_attachment"]
+# From the Connect protocol's reference, for the codes that the server gives.
+HTTP_STATUS = dict(canceled=499, invalid_argument=400, deadline_exceeded=504, permission_denied=403,
+                   resource_exhausted=429, failed_precondition=400, aborted=409, unimplemented=501,
+                   unavailable=503, unauthenticated=401)
 # Seconds. Only a hang should reach it, however loaded the machine.
 PATIENCE = int(os.environ.get("MUTUALS_TEST_PATIENCE", 120))
+# Runs a test twice, with its servers' unary calls made over each transport in turn.
+both_transports = pytest.mark.parametrize("transport", ["grpc", "http"], indirect=True,
+                                          scope="module")
 
 
 @functools.cache
@@ -130,6 +144,22 @@ def fails(code, *fragments):
         assert fragment in caught.value.details()
 
 
+class Tls(NamedTuple):
+    """The PEM files of a client: whom it trusts, and perhaps who it is."""
+    ca: Path
+    key: Path | None = None
+    certificate: Path | None = None
+
+    def for_grpc(self):
+        return grpc.ssl_channel_credentials(*(path and path.read_bytes() for path in self))
+
+    def for_http(self):
+        context = ssl.create_default_context(cafile=self.ca)
+        if self.key:
+            context.load_cert_chain(self.certificate, self.key)
+        return context
+
+
 class Client:
     """A connection whose RPCs are methods that take a request's fields: client.GetNode(node="a").
 
@@ -139,7 +169,7 @@ class Client:
     def __init__(self, address, token=None, credentials=None, options=()):
         # Channels share connections and their back-off unless each has a pool of its own.
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0), *options]
-        self.channel = (grpc.secure_channel(address, credentials, options) if credentials
+        self.channel = (grpc.secure_channel(address, credentials.for_grpc(), options) if credentials
                         else grpc.insecure_channel(address, options))
         self.metadata = [("authorization", f"Bearer {token}")] if token else []
 
@@ -154,6 +184,12 @@ class Client:
         argument = ((request(**item) for item in stream or ()) if method.client_streaming
                     else request(**fields))
         return (stub.future if future else stub)(argument, timeout=timeout, metadata=self.metadata)
+
+    def send(self, rpc, data, compressed=False):
+        """Starts a unary call whose request is these bytes, and returns its future."""
+        return self.channel.unary_unary(f"/{SERVICE}/{rpc}").future(
+            data, timeout=PATIENCE, metadata=self.metadata,
+            compression=grpc.Compression.Gzip if compressed else None)
 
     def __getattr__(self, rpc):
         if rpc not in methods():
@@ -176,6 +212,114 @@ class Client:
         return [item.node for item in self.SuggestFriends(node=node, **fields).suggestions]
 
 
+class HttpError(grpc.RpcError):
+    """A Connect error, in the shape of gRPC's."""
+
+    def code(self):
+        return grpc.StatusCode[self.args[0].upper().replace("CANCELED", "CANCELLED")]
+
+    def details(self):
+        return self.args[1]
+
+
+class HttpFuture:
+    """A call on a connection of its own, in the shape of gRPC's future."""
+
+    def __init__(self, connection, call):
+        self.connection, self.reply, self.error = connection, None, None
+
+        def run():
+            try:
+                self.reply = call(connection)
+            except HttpError as error:
+                self.error = error
+            connection.close()
+
+        connection.connect()
+        self.socket, self.thread = connection.sock, threading.Thread(target=run, daemon=True)
+        self.thread.start()
+
+    def done(self):
+        return not self.thread.is_alive()
+
+    def cancel(self):
+        running = not self.done()
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+        return running
+
+    def code(self):
+        self.thread.join()
+        return self.error.code() if self.error else grpc.StatusCode.OK
+
+    def details(self):
+        self.thread.join()
+        return self.error and self.error.details()
+
+    def result(self):
+        self.thread.join()
+        if self.error:
+            raise self.error
+        return self.reply
+
+
+class HttpClient(Client):
+    """A Client whose unary calls go as JSON to `http_address`. Its streams still use gRPC."""
+
+    def __init__(self, address, http_address, token=None, credentials=None, options=()):
+        super().__init__(address, token, credentials, options)
+        self.dial = (functools.partial(http.client.HTTPSConnection, http_address, timeout=PATIENCE,
+                                       context=credentials.for_http()) if credentials else
+                     functools.partial(http.client.HTTPConnection, http_address, timeout=PATIENCE))
+        self.connection = self.dial()
+
+    def call(self, rpc, stream=None, *, of=SERVICE, timeout=PATIENCE, future=False, **fields):
+        method = methods(of)[rpc]
+        if method.client_streaming or method.server_streaming or of != SERVICE:
+            return super().call(rpc, stream, of=of, timeout=timeout, future=future, **fields)
+        request = messages()[method.input_type.lstrip(".")](**fields)
+        body = json.dumps(json_format.MessageToDict(request), separators=(",", ":")).encode()
+        headers = {"content-type": "application/json",
+                   "connect-timeout-ms": str(math.ceil(timeout * 1000))}
+
+        def call(connection):
+            return json_format.Parse(self._post(connection, rpc, body, headers),
+                                     messages()[method.output_type.lstrip(".")]())
+
+        return HttpFuture(self.dial(), call) if future else call(self.connection)
+
+    def send(self, rpc, data, compressed=False):
+        headers = {"content-type": "application/proto"}
+        if compressed:
+            data, headers["content-encoding"] = gzip.compress(data, 1), "gzip"
+        return HttpFuture(self.dial(), lambda connection: self._post(connection, rpc, data, headers))
+
+    def health(self):
+        status, body = self._exchange(self.connection, "GET", "/healthz", None, {})
+        answer = json.loads(body)["status"]
+        assert status == {"SERVING": 200, "NOT_SERVING": 503}[answer]
+        return answer
+
+    def _post(self, connection, rpc, body, headers):
+        status, reply = self._exchange(connection, "POST", f"/{SERVICE}/{rpc}", body,
+                                       headers | dict(self.metadata))
+        if status != 200:
+            error = json.loads(reply)
+            assert status == HTTP_STATUS[error["code"]], error
+            raise HttpError(error["code"], error["message"])
+        return reply
+
+    @staticmethod
+    def _exchange(connection, *request):
+        try:
+            connection.request(*request)
+            reply = connection.getresponse()
+            return reply.status, reply.read()
+        except (OSError, http.client.HTTPException) as error:
+            connection.close()
+            raise HttpError("unavailable", repr(error)) from error
+
+
 class StartupError(Exception):
     """The server exited instead of serving. The message is its log."""
 
@@ -183,29 +327,32 @@ class StartupError(Exception):
 class Server:
     """One `mutuals serve` process, which also has the methods of a Client connected to it.
 
-    It stores its graph under `directory` unless `flags` name a store. `token` and `credentials`
-    are the client's, and `popen` goes to subprocess.Popen.
+    It stores its graph under `directory` unless `flags` name a store. `token`, `credentials` (a
+    Tls) and `transport` are the client's, and `popen` goes to subprocess.Popen.
     """
 
-    def __init__(self, directory, *flags, env=None, token=None, credentials=None, **popen):
+    def __init__(self, directory, *flags, env=None, token=None, credentials=None, transport="grpc",
+                 **popen):
         directory.mkdir(parents=True, exist_ok=True)
         self.data_dir, self.log_path = directory / "data", directory / "log"
         self.flags = [str(flag) for flag in flags]
         if not {"--in-memory", "--postgres", "--data-dir"} & set(self.flags):
             self.flags += ["--data-dir", str(self.data_dir)]
         self.env, self.token, self.credentials, self.popen = env, token, credentials, popen
-        self.process = self.client = None
+        self.transport, self.process, self.client = transport, None, None
 
     def __getattr__(self, name):
         return getattr(self.client, name)
 
     def launch(self):
         """Starts the process on fresh ports, without waiting for it."""
-        self.address, self.metrics_address = free_address(), free_address()
+        self.address, self.metrics_address, self.http_address = (free_address() for _ in range(3))
+        over_http = self.transport == "http"
+        self.client_address = self.http_address if over_http else self.address
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                [BINARY, "serve", "--listen", self.address,
-                 "--metrics-listen", self.metrics_address, *self.flags],
+                [BINARY, "serve", "--listen", self.address, "--metrics-listen", self.metrics_address,
+                 *(["--http-listen", self.http_address] if over_http else []), *self.flags],
                 stdout=log, stderr=log, env=environment(self.env), **self.popen)
 
     def start(self):
@@ -218,7 +365,7 @@ class Server:
         if self.process.poll() is not None:
             # Another process can take a port between free_address() and the server's bind.
             if "in use" not in self.log() or not re.search(
-                    f"{self.address}|{self.metrics_address}", self.log()):
+                    f"{self.address}|{self.metrics_address}|{self.http_address}", self.log()):
                 raise StartupError(self.log())
             self.launch()
         self.client = self.connect(token=self.token, credentials=self.credentials)
@@ -228,9 +375,11 @@ class Server:
             self.client.channel.close()
             return False
 
-    def connect(self, **options):
-        """Another Client, on a connection of its own."""
-        return Client(self.address, **options)
+    def connect(self, through=None, **options):
+        """Another Client, on a connection of its own, perhaps `through` a proxy's address."""
+        if self.transport == "http":
+            return HttpClient(self.address, through or self.http_address, **options)
+        return Client(through or self.address, **options)
 
     def stop(self, how=signal.SIGTERM):
         """Signals the process and returns its exit status."""

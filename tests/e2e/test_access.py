@@ -1,20 +1,22 @@
 """Tokens, TLS and the refusal to face a network without them."""
 import socket
-import subprocess
 
-import grpc
 import pytest
 
-from harness import StartupError, edge, edges, fails, free_address, methods, run
+from harness import StartupError, both_transports, edge, edges, fails, free_address, methods, run
 
 READERS, WRITERS = ["read-secret-1", "read-secret-2"], ["write-secret-1", "write-secret-2"]
-TOKENS = {"MUTUALS_READ_TOKENS": ",".join(READERS), "MUTUALS_WRITE_TOKENS": ",".join(WRITERS)}
-READS = {
+SUGGESTER = "suggest-secret"
+TOKENS = {"MUTUALS_READ_TOKENS": ",".join(READERS), "MUTUALS_WRITE_TOKENS": ",".join(WRITERS),
+          "MUTUALS_SUGGEST_TOKENS": SUGGESTER}
+SUGGESTIONS = {
     "SuggestFriends": dict(node="a"),
     "BatchSuggestFriends": dict(requests=[dict(node="a")]),
-    "ExplainSuggestion": dict(request=dict(node="a"), target="b"),
     "ScorePairs": dict(pairs=edges("a-b")),
     "ListMutuals": edge("a", "b"),
+}
+READS = SUGGESTIONS | {
+    "ExplainSuggestion": dict(request=dict(node="a"), target="b"),
     "GetStats": {},
     "GetNode": dict(node="a"),
     "ListLinks": dict(node="a"),
@@ -37,43 +39,21 @@ def guarded(serve_shared):
     return serve_shared("--in-memory", "--slow-query-ms", 1, env=TOKENS, token=WRITERS[0])
 
 
-@pytest.fixture(scope="module")
-def pki(tmp_path_factory):
-    """A directory of NAME.pem and NAME.key. `ca` signed `server` and `client`, but not `other`."""
-    directory = tmp_path_factory.mktemp("pki")
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE",
-              "-addext", "subjectAltName=IP:127.0.0.1,DNS:mutuals.test"]
-    for name, extra in dict(ca=[], other=[], server=signed, client=signed).items():
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-noenc", "-subj", f"/CN={name}",
-                        "-keyout", f"{name}.key", "-out", f"{name}.pem", *extra],
-                       cwd=directory, check=True, capture_output=True)
-    return directory
-
-
-def tls_flags(pki):
-    return ["--tls-cert", pki / "server.pem", "--tls-key", pki / "server.key"]
-
-
-def credentials(pki, identity=None):
-    own = [f"{identity}.key", f"{identity}.pem"] if identity else []
-    return grpc.ssl_channel_credentials(*((pki / name).read_bytes() for name in ["ca.pem", *own]))
-
-
 def attempt(server, rpc, token):
     reply = server.connect(token=token).call(rpc, **(READS | PRIVILEGED)[rpc])
     return list(reply) if methods()[rpc].server_streaming else reply
 
 
 @pytest.mark.parametrize("rpc", methods())
+@both_transports
 def test_each_rpc_checks_its_token(guarded, rpc):
     guarded.add(("hub", leaf) for leaf in range(20))  # Enough to tune on.
     before = guarded.GetStats()
     for token in (None, "wrong-secret", WRITERS[0][:-1], WRITERS[0] + "1", ",".join(WRITERS)):
         with fails("UNAUTHENTICATED"):
             attempt(guarded, rpc, token)
-    for token in READERS:
-        if rpc in READS:
+    for token in [SUGGESTER, *READERS]:
+        if rpc in (SUGGESTIONS if token == SUGGESTER else READS):
             attempt(guarded, rpc, token)
         else:
             with fails("PERMISSION_DENIED"):
@@ -84,26 +64,41 @@ def test_each_rpc_checks_its_token(guarded, rpc):
     assert "secret" not in guarded.log() + guarded.metrics_text()
 
 
+@both_transports
 def test_health_needs_no_token(guarded):
     assert guarded.connect().health() == "SERVING"
     assert guarded.output("health") == "SERVING\n"
 
 
+@both_transports
 def test_tokens_come_from_files(serve, tmp_path):
     (tmp_path / "read").write_text("\r\n".join(READERS) + "\r\n\r\n")
     (tmp_path / "write").write_text("\n".join(WRITERS))
+    (tmp_path / "suggest").write_text(f"# The web tier\n{SUGGESTER}\n")
     server = serve("--in-memory", "--read-token-file", tmp_path / "read",
-                   "--write-token-file", tmp_path / "write")
+                   "--write-token-file", tmp_path / "write",
+                   "--suggest-token-file", tmp_path / "suggest")
     assert attempt(server, "AddEdges", WRITERS[1]).changed_count == 1
     assert attempt(server, "GetStats", READERS[1]).edge_count == 1
+    assert attempt(server, "SuggestFriends", SUGGESTER).node_known
+    with fails("PERMISSION_DENIED", "read-only"):
+        attempt(server, "GetStats", SUGGESTER)
     server.output("remove", "a", "b", "--token-file", tmp_path / "write")
     assert server.cli("add", "a", "b", "--token-file", tmp_path / "read").returncode == 1
 
 
-def test_an_empty_token_file_does_not_open_the_server(serve, tmp_path):
+@pytest.mark.parametrize("kind", ["suggest", "read", "write"])
+def test_an_empty_token_file_does_not_open_the_server(serve, tmp_path, kind):
     (tmp_path / "tokens").write_text("\n")
     with pytest.raises(StartupError, match="token"):
-        serve("--in-memory", "--write-token-file", tmp_path / "tokens")
+        serve("--in-memory", f"--{kind}-token-file", tmp_path / "tokens")
+
+
+def test_a_token_has_one_set_of_rights():
+    done = run("serve", "--in-memory", "--listen", free_address(),
+               "--metrics-listen", free_address(),
+               env=TOKENS | {"MUTUALS_SUGGEST_TOKENS": WRITERS[0]})
+    assert done.returncode == 2 and "both suggest-only and read-write" in done.stderr
 
 
 def test_commands_send_a_token_and_never_print_it(guarded):
@@ -123,9 +118,10 @@ def test_commands_keep_a_token_off_a_plain_network(guarded):
     assert run(*words, "--allow-plaintext").returncode == 0
 
 
+@both_transports
 def test_tls(serve, pki):
-    server = serve("--in-memory", *tls_flags(pki), credentials=credentials(pki))
-    assert server.add("a-b").changed_count == 1
+    server = serve("--in-memory", *pki.flags(), credentials=pki.client())
+    assert server.AddEdges(edges=edges("a-b")).changed_count == 1
     with fails("UNAVAILABLE"):
         server.connect().GetStats()
 
@@ -138,13 +134,19 @@ def test_tls(serve, pki):
         assert done.returncode == 1 and "--tls" in done.stderr and done.stderr.count("\n") == 1
 
 
+def test_a_key_of_another_certificate_is_an_error(serve, pki):
+    with pytest.raises(StartupError, match="key does not belong"):
+        serve("--in-memory", "--tls-cert", pki / "server.pem", "--tls-key", pki / "other.key")
+
+
+@both_transports
 def test_mutual_tls(serve, pki):
-    server = serve("--in-memory", *tls_flags(pki), "--tls-client-ca", pki / "ca.pem",
-                   credentials=credentials(pki, "client"))
-    assert server.add("a-b").changed_count == 1
+    server = serve("--in-memory", *pki.flags(), "--tls-client-ca", pki / "ca.pem",
+                   credentials=pki.client("client"))
+    assert server.AddEdges(edges=edges("a-b")).changed_count == 1
     for identity in (None, "other"):
         with fails("UNAVAILABLE"):
-            server.connect(credentials=credentials(pki, identity)).GetStats()
+            server.connect(credentials=pki.client(identity)).GetStats()
 
     def status(cert, key):
         return server.cli("stats", "--tls-ca", pki / "ca.pem", "--tls-client-cert", pki / cert,
@@ -155,17 +157,19 @@ def test_mutual_tls(serve, pki):
     assert status("client.pem", "other.key") == 1
 
 
-def test_listening_beyond_loopback_needs_tls_and_authentication(pki):
+@pytest.mark.parametrize("flag", ["--listen", "--http-listen"])
+def test_listening_beyond_loopback_needs_tls_and_authentication(pki, flag):
     def refusal(*flags, env=None):
         # The port is taken, so not even a broken check could expose a server.
         with socket.create_server(("127.0.0.1", 0)) as taken:
-            done = run("serve", "--in-memory", "--listen", f"0.0.0.0:{taken.getsockname()[1]}",
-                       "--metrics-listen", free_address(), *flags, env=env)
+            done = run("serve", "--in-memory", flag, f"0.0.0.0:{taken.getsockname()[1]}",
+                       "--metrics-listen", free_address(), *flags,
+                       env={"MUTUALS_LISTEN": free_address()} | (env or {}))
         assert done.returncode != 0
         return done.stderr
 
     assert "--allow-plaintext" in refusal()
     assert "--allow-plaintext" in refusal(env=TOKENS)
     assert "--allow-plaintext" in refusal("--allow-unauthenticated")
-    assert "--allow-unauthenticated" in refusal(*tls_flags(pki))
+    assert "--allow-unauthenticated" in refusal(*pki.flags())
     assert "--allow-unauthenticated" in refusal("--allow-plaintext")

@@ -5,14 +5,14 @@ import threading
 
 import grpc
 
-from harness import SERVICE, edges, fails, messages, next_revision, run, wait_until
+from harness import both_transports, edges, fails, messages, next_revision, run, wait_until
 
 
+@both_transports
 def test_a_compressed_request_is_refused_before_it_inflates(serve):
     server = serve("--in-memory")
-    call = server.channel.unary_unary(f"/{SERVICE}/GetStats")
-    with fails("UNIMPLEMENTED", "gzip"):
-        call(bytes(200 << 20), compression=grpc.Compression.Gzip)
+    with fails("UNIMPLEMENTED", "ompress"):
+        server.send("GetStats", bytes(200 << 20), compressed=True).result()
     assert server.peak_resident_bytes() < 150 << 20
 
 
@@ -22,19 +22,20 @@ def batch_excluding(count, **fields):
     return one.SerializeToString() * 1000
 
 
+@both_transports
 def test_millions_of_tiny_values_are_refused_before_they_are_parsed(serve):
     server = serve("--in-memory")
     with fails("INVALID_ARGUMENT", "more than 1000000"):
-        server.channel.unary_unary(f"/{SERVICE}/BatchSuggestFriends")(batch_excluding(5000))
+        server.send("BatchSuggestFriends", batch_excluding(5000)).result()
     assert server.peak_resident_bytes() < 150 << 20
 
 
+@both_transports
 def test_waiting_requests_count_as_what_they_take_once_parsed(serve):
     server = serve("--in-memory", "--threads", 1)
     # Each is 3 MB on the wire, and over ten times that in memory.
     request = batch_excluding(990, min_revision=next_revision(server))
-    batch = server.channel.unary_unary(f"/{SERVICE}/BatchSuggestFriends")
-    calls = [batch.future(request) for _ in range(10)]
+    calls = [server.send("BatchSuggestFriends", request) for _ in range(10)]
     wait_until(lambda: server.metric("mutuals_shed_total", reason="bytes_in_flight") > 0)
     server.AddEdges(edges=edges("a-b"))
     assert any("large requests" in (call.details() or "") for call in calls)

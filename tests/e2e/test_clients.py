@@ -11,7 +11,7 @@ import grpc
 import psycopg2
 import pytest
 
-from harness import PATIENCE, ROOT, SERVICE, edges, environment, free_address, wait_until
+from harness import PATIENCE, ROOT, SERVICE, Tls, edges, environment, free_address, wait_until
 from programs import BUILD_PATIENCE, attempt, output, require, running
 
 EXAMPLES = ROOT / "docs/examples"
@@ -71,7 +71,7 @@ def test_suggests_over_tls(example, serve_friends, tmp_path):
            "-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost", "-keyout", key,
            "-out", certificate)
     server = serve_friends("--tls-cert", certificate, "--tls-key", key,
-                           credentials=grpc.ssl_channel_credentials(certificate.read_bytes()))
+                           credentials=Tls(certificate))
     done = example(server.address.replace("127.0.0.1", "localhost"),
                    MUTUALS_TLS_CA=str(certificate))
     assert (done.returncode, done.stdout) == (0, ANSWER), done.stderr

@@ -1,29 +1,14 @@
 """No number of connections or half-made calls stops the server, or takes its memory."""
 import resource
-import socket
 import struct
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import grpc
 import pytest
 
-from harness import HEALTH, PATIENCE, SERVICE, Client, ROOT, eventually, wait_until
+from harness import HEALTH, ROOT, SERVICE, Client, both_transports, edges, eventually, wait_until
 
 MIB = 1 << 20
-
-
-@pytest.fixture
-def dial():
-    """dial(address) opens a TCP connection, which lasts until dial.hang_up() or the test's end."""
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    with ExitStack() as sockets:
-        def dial(address):
-            host, port = address.split(":")
-            return sockets.enter_context(socket.create_connection((host, int(port)), PATIENCE))
-
-        dial.hang_up = sockets.close
-        yield dial
 
 
 def with_descriptors(soft, hard):
@@ -34,25 +19,27 @@ def test_the_soft_limit_on_descriptors_is_raised(serve):
     assert serve("--in-memory", **with_descriptors(256, 1024)).metric("process_max_fds") == 1024
 
 
+@both_transports
 def test_too_many_connections_are_refused_until_some_close(serve, dial):
     server = serve("--snapshot-log-bytes", 1, **with_descriptors(256, 256))
     for _ in range(300):
-        last = dial(server.address)
+        last = dial(server.client_address)
     last.settimeout(5)
     assert last.recv(1) == b""
     assert server.metric("mutuals_shed_total", reason="connections") > 0
-    server.add("a-b")
+    server.AddEdges(edges=edges("a-b"))
     server.await_snapshot()
 
     dial.hang_up()
     assert eventually(lambda: server.connect().GetStats()).edge_count == 1
 
 
+@both_transports
 def test_accepting_resumes_after_descriptors_have_run_out(server, dial):
     before = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (64, before[1]))
     for _ in range(100):
-        dial(server.address), dial(server.metrics_address)
+        dial(server.client_address), dial(server.metrics_address)
     dial.hang_up()
     assert eventually(lambda: server.connect().health()) == "SERVING"
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, before)

@@ -5,7 +5,8 @@ import signal
 import grpc
 import pytest
 
-from harness import HEALTH, PATIENCE, SERVICE, edges, fails, free_address, run, wait_until
+from harness import (HEALTH, PATIENCE, SERVICE, both_transports, edges, fails, free_address, run,
+                     wait_until)
 
 
 def test_health_knows_the_service_by_name(server):
@@ -23,6 +24,7 @@ def test_reflection_describes_the_api(server):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
+@both_transports
 def test_a_signal_stops_the_server_cleanly(serve, how):
     server = serve()
     client = server.connect()
@@ -70,9 +72,9 @@ def test_a_health_watch_sees_the_shutdown_and_does_not_block_it(server):
     assert server.process.wait(PATIENCE) == 0
 
 
-@pytest.mark.parametrize("flag", ["--listen", "--metrics-listen"])
+@pytest.mark.parametrize("flag", ["--listen", "--http-listen", "--metrics-listen"])
 def test_a_port_in_use_is_an_error(server, flag):
-    taken = server.address if flag == "--listen" else server.metrics_address
+    taken = server.metrics_address if flag == "--metrics-listen" else server.address
     addresses = {"--listen": free_address(), "--metrics-listen": free_address(), flag: taken}
     done = run("serve", "--in-memory", *(f"{name}={value}" for name, value in addresses.items()))
     assert done.returncode == 1 and taken in done.stderr

@@ -1,8 +1,9 @@
 """Each limit admits its bound and refuses one more."""
 import pytest
 
-from harness import edge, edges, fails
+from harness import both_transports, edge, edges, fails
 
+pytestmark = both_transports
 MIB = 1 << 20
 
 

@@ -1,7 +1,7 @@
 """What /metrics shows."""
 import re
 
-from harness import SERVICE, edge, fails, methods, wait_until
+from harness import SERVICE, both_transports, edge, fails, methods, wait_until
 
 
 def series(server):
@@ -19,6 +19,7 @@ def test_every_rpc_has_its_series_from_the_start(server):
             assert server.metric("grpc_server_handled_total", grpc_code=code, **labels) == 0
 
 
+@both_transports
 def test_traffic_adds_no_series_and_shows_no_id(server):
     before = series(server)
     server.add("private1-private2 private2-private3")
@@ -29,6 +30,7 @@ def test_traffic_adds_no_series_and_shows_no_id(server):
     assert "private" not in server.metrics_text()
 
 
+@both_transports
 def test_successes_and_failures_are_counted_and_timed(server):
     for _ in range(3):
         server.suggested("a")
@@ -45,6 +47,15 @@ def test_successes_and_failures_are_counted_and_timed(server):
     assert value("handled_total", grpc_code="InvalidArgument") == 1
     assert value("handling_seconds_bucket", le="+Inf") == 4
     assert value("handling_seconds_sum") > 0
+
+
+def test_http_calls_have_series_of_their_own_and_only_when_http_is_on(serve):
+    over_grpc, over_http = serve("--in-memory"), serve("--in-memory", transport="http")
+    assert "transport=" not in over_grpc.metrics_text()
+    assert series(over_grpc) < series(over_http)
+    over_http.suggested("a")
+    assert over_http.metric("grpc_server_started_total") == 1
+    assert over_http.metric("grpc_server_started_total", transport="http") == 1
 
 
 def test_gauges_follow_the_graph(server):

@@ -27,12 +27,12 @@ def tools():
 
 
 @pytest.fixture(scope="module")
-def scraped(serve_shared):
-    return serve_shared()
+def scraped(serve_shared, pki):
+    return serve_shared(*pki.flags(), credentials=pki.client(), transport="http")
 
 
 @pytest.fixture(scope="module")
-def query(scraped, tmp_path_factory):
+def query(scraped, pki, tmp_path_factory):
     """query(expression) gives its values, from a Prometheus that has watched load.sh at work."""
     directory, address = tmp_path_factory.mktemp("prometheus"), free_address()
     config = yaml.safe_load((CONFIG / "prometheus.yml").read_text())
@@ -63,7 +63,8 @@ def query(scraped, tmp_path_factory):
     with (running("prometheus", f"--config.file={directory}/prometheus.yml",
                   f"--storage.tsdb.path={directory}", f"--web.listen-address={address}")
           as prometheus,
-          running(ROOT / "docker/load.sh", env={"MUTUALS_SERVER": scraped.address}) as load):
+          running(ROOT / "docker/load.sh", env={"MUTUALS_SERVER": scraped.address,
+                                                "MUTUALS_TLS_CA": str(pki / "ca.pem")}) as load):
         wait_until(saw_everything)
         yield query
 

@@ -5,7 +5,7 @@ import threading
 import grpc
 import pytest
 
-from harness import PATIENCE, edges, wait_until
+from harness import PATIENCE, both_transports, edges, wait_until
 
 LEAVES = 1_000_000
 # For Jaccard every leaf ties with every other, so nothing can be pruned.
@@ -40,6 +40,7 @@ def test_a_leaf_of_a_huge_star_gets_an_exact_answer(star):
         assert [item.score for item in found] == pytest.approx([score] * 10, rel=1e-6, abs=0)
 
 
+@both_transports
 def test_other_calls_flow_past_costly_ones(star):
     batches = [star.BatchSuggestFriends(requests=[COSTLY] * 1_000, future=True) for _ in range(3)]
     for _ in range(5):
@@ -51,6 +52,7 @@ def test_other_calls_flow_past_costly_ones(star):
 
 
 @pytest.mark.parametrize("ending", ["deadline", "cancel"])
+@both_transports
 def test_a_deadline_or_cancellation_stops_the_work(star, ending):
     start = star.cpu_seconds()
     star.BatchSuggestFriends(requests=[COSTLY] * 10)
@@ -68,6 +70,7 @@ def test_a_deadline_or_cancellation_stops_the_work(star, ending):
     assert star.cpu_seconds() - start < whole_batch / 2
 
 
+@both_transports
 def test_overload_is_shed_while_health_and_metrics_answer(star):
     calls = [star.BatchSuggestFriends(requests=[COSTLY] * 1_000, future=True) for _ in range(30)]
     refused = wait_until(lambda: [call for call in calls if call.done()])

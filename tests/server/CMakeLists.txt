@@ -11,7 +11,10 @@ mutuals_test(server_test
           engine/write_admission_test.cc
           engine/write_test.cc
           transport/admission_test.cc
+          transport/http_parser_test.cc
+          transport/http_server_test.cc
+          transport/json_test.cc
           transport/unary_call_test.cc
-  LIBRARIES mutuals_transport store_test_support)
+  LIBRARIES mutuals_http store_test_support)
 
 mutuals_test(grpc_test SOURCES transport/grpc_test.cc LIBRARIES mutuals_grpc mutuals_health_proto)

@@ -89,6 +89,7 @@ void GrpcCall::FinishWithReply() {
 
 void GrpcCall::Finish(const absl::Status& status) {
   request_.Clear();
+  reply_.Clear();
   // The two libraries number their codes alike.
   stream_.Finish({static_cast<grpc::StatusCode>(status.code()), std::string(MessageOf(status))},
                  &finished_);

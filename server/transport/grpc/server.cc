@@ -2,20 +2,20 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <grpcpp/resource_quota.h>
-#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <unistd.h>
 
+#include <cmath>
+#include <deque>
 #include <thread>
 
 #include "server/base/limits.h"
 #include "server/base/resources.h"
-#include "server/metrics/shed.h"
 #include "server/transport/grpc/anonymous_calls.h"
 #include "server/transport/grpc/health.h"
 #include "server/transport/grpc/reflection.h"
 #include "server/transport/grpc/streams.h"
+#include "server/transport/grpc/tls.h"
 #include "server/transport/grpc/unary.h"
 #include "server/transport/listener.h"
 
@@ -26,30 +26,8 @@ using ConnectionAcceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 // More than gRPC needs for an idle connection with a health watch.
 constexpr size_t kConnectionBytes = 48 << 10;
-// Connections may take this share of the memory limit.
-constexpr size_t kConnectionShare = 8;
-constexpr size_t kMinConnections = 2048;
 
-// The kernel gives out the lowest free descriptor. So refusing a connection whose descriptor is
-// this or more both bounds their number and leaves the rest for the store and for metrics.
-size_t FirstReservedDescriptor(uint64_t memory_limit_bytes) {
-  const size_t limit = DescriptorLimit();
-  const size_t affordable = memory_limit_bytes / kConnectionShare / kConnectionBytes;
-  return std::min(limit - std::min(limit / 2, limits::kReservedDescriptors),
-                  std::max(affordable, kMinConnections));
-}
-
-std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const Options& options) {
-  if (options.certificate.empty()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions tls(
-      options.client_ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-                                : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  tls.pem_root_certs = options.client_ca;
-  tls.pem_key_cert_pairs.push_back({options.private_key, options.certificate});
-  return grpc::SslServerCredentials(tls);
-}
-
-void ConfigureTransport(grpc::ServerBuilder& builder) {
+void ConfigureTransport(const Options& options, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
   builder.AddChannelArgument<int>(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits::kCallsPerConnection);
   builder.AddChannelArgument<int>(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
@@ -61,6 +39,11 @@ void ConfigureTransport(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 120'000);
+  // gRPC adds a tenth of jitter. With no grace period set, open calls take as long as they need.
+  if (const double age = options.max_connection_age_seconds; age > 0) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               static_cast<int>(std::ceil(age * 1000)));
+  }
   // Nothing reads channelz, and it costs every call a few atomics and clock readings.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
 }
@@ -71,11 +54,8 @@ class GenericServer final : public GrpcServer {
       : dispatcher_(dispatcher),
         streams_(dispatcher, registry),
         health_(dispatcher.service.engine),
-        anonymous_calls_(registry),
-        refused_connections_(metrics::AddShedCounter(registry, "connections")),
-        first_reserved_descriptor_(
-            FirstReservedDescriptor(dispatcher.service.engine.options().memory_limit_bytes)) {
-    AddRoutes();
+        anonymous_calls_(registry) {
+    AddRoutes(registry);
   }
 
   ~GenericServer() override {
@@ -92,12 +72,12 @@ class GenericServer final : public GrpcServer {
     address_ = listener_->address();
 
     grpc::ServerBuilder builder;
-    ConfigureTransport(builder);
+    ConfigureTransport(options, builder);
     builder.SetResourceQuota(quota_.Resize(limits::kUnreadRequestBytes));
     builder.RegisterAsyncGenericService(&service_);
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-        CredentialsFor(options));
+        GrpcCredentialsFor(dispatcher_.credentials));
     for (size_t i = 0; i < options.threads; ++i) queues_.push_back(builder.AddCompletionQueue());
     server_ = builder.BuildAndStart();
     if (!server_) return absl::InvalidArgumentError("the TLS certificate, key or CA is unusable");
@@ -127,9 +107,10 @@ class GenericServer final : public GrpcServer {
   }
 
  private:
-  void AddRoutes() {
-    for (Endpoint& endpoint : dispatcher_.endpoints) {
-      routes_[endpoint.path] = [this, &endpoint](GrpcCall& call) {
+  void AddRoutes(metrics::Registry& registry) {
+    for (const api::Method& method : api::Methods()) {
+      Endpoint& endpoint = endpoints_.emplace_back(method, registry);
+      routes_[PathOf(method)] = [this, &endpoint](GrpcCall& call) {
         const bool unary = endpoint.method.request != nullptr;
         return unary ? HandleUnary(dispatcher_, endpoint, call) : streams_.Handle(endpoint, call);
       };
@@ -151,11 +132,7 @@ class GenericServer final : public GrpcServer {
   }
 
   void AddConnection(int descriptor) {
-    if (std::cmp_greater_equal(descriptor, first_reserved_descriptor_)) {
-      refused_connections_.Add();
-      close(descriptor);
-      return;
-    }
+    if (!dispatcher_.connection_limit.Admit(descriptor, kConnectionBytes)) return;
     // Past its quota gRPC resets streams, so that follows the most connections that there have
     // been.
     if (descriptor > highest_descriptor_) {
@@ -167,14 +144,13 @@ class GenericServer final : public GrpcServer {
   }
 
   Dispatcher& dispatcher_;
+  std::deque<Endpoint> endpoints_;
   Streams streams_;
   Health health_;
   AnonymousCalls anonymous_calls_;
   absl::flat_hash_map<std::string, GrpcCall::Router> routes_;
   const GrpcCall::Router router_ = [this](GrpcCall& call) { return Route(call); };
 
-  metrics::Counter& refused_connections_;
-  const size_t first_reserved_descriptor_;
   int highest_descriptor_ = 0;
   grpc::ResourceQuota quota_;
 

@@ -160,7 +160,8 @@ void Streams::CancelStalled() {
 
 // Each method has a bound of its own, so that callers of one cannot keep out those of another.
 absl::Status Streams::Admit(Stream& stream) {
-  RETURN_IF_ERROR(dispatcher_.auth.Check(stream.call().authorization(), stream.method().access));
+  RETURN_IF_ERROR(
+      dispatcher_.credentials.Authorize(stream.call().authorization(), stream.method().access));
   const auto is_alike = [&](const Stream* other) { return &other->method() == &stream.method(); };
   const MutexLock lock(mutex_);
   if (std::cmp_greater_equal(std::ranges::count_if(open_, is_alike), limits::kStreamsPerMethod)) {

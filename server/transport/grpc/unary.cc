@@ -11,7 +11,7 @@ class UnaryHandler final : public GrpcCall::Handler, UnaryCall {
   UnaryHandler(Dispatcher& dispatcher, Endpoint& endpoint, GrpcCall& call)
       : UnaryCall(dispatcher, endpoint, call.caller()),
         call_(call),
-        has_tokens_(dispatcher.auth.enabled()) {}
+        has_tokens_(dispatcher.credentials.has_tokens()) {}
   ~UnaryHandler() override { OnReplyGone(); }
 
  private:
@@ -29,8 +29,9 @@ class UnaryHandler final : public GrpcCall::Handler, UnaryCall {
   absl::Status TakeRequest(google::protobuf::Message& request) override {
     return call_.TakeApiRequest(request);
   }
-  void KeepReply(const google::protobuf::Message& reply, size_t bytes) override {
+  size_t KeepReply(const google::protobuf::Message& reply, size_t bytes) override {
     call_.SetReply(reply, bytes);
+    return bytes;
   }
   void Send(const absl::Status& status) override {
     status.ok() ? call_.FinishWithReply() : call_.Finish(status);

@@ -4,20 +4,12 @@
 #include <memory>
 #include <string>
 
-#include "server/base/status.h"
 #include "server/metrics/registry.h"
+#include "server/transport/http/server.h"
 
 namespace mutuals::transport {
 
-// Serves until destroyed.
-class MetricsServer {
- public:
-  static absl::StatusOr<std::unique_ptr<MetricsServer>> Start(const metrics::Registry& registry,
-                                                              const std::string& address);
-  virtual ~MetricsServer() = default;
-
-  // With the port that was chosen if it was 0.
-  virtual const std::string& address() const = 0;
-};
+absl::StatusOr<std::unique_ptr<HttpServer>> StartMetricsServer(const metrics::Registry& registry,
+                                                               const std::string& address);
 
 }  // namespace mutuals::transport

@@ -9,7 +9,11 @@ namespace mutuals::transport {
 namespace {
 
 TEST(Auth, GivesEachTokenItsOwnAccessAndNoOther) {
-  const Auth auth(std::vector<std::string>{"reader"}, std::vector<std::string>{"writer"});
+  const Auth auth(std::vector<Token>{
+      {"suggester", Access::kSuggest}, {"reader", Access::kRead}, {"writer", Access::kWrite}});
+  EXPECT_OK(auth.Check("Bearer suggester", Access::kSuggest));
+  EXPECT_EQ(auth.Check("Bearer suggester", Access::kRead).code(), Code::kPermissionDenied);
+  EXPECT_OK(auth.Check("Bearer reader", Access::kSuggest));
   EXPECT_OK(auth.Check("Bearer reader", Access::kRead));
   EXPECT_OK(auth.Check("bearer writer", Access::kWrite));
   EXPECT_EQ(auth.Check("Bearer reader", Access::kWrite).code(), Code::kPermissionDenied);
@@ -18,6 +22,13 @@ TEST(Auth, GivesEachTokenItsOwnAccessAndNoOther) {
                                 "Bearer writer" + std::string(2000, '\0')}) {
     EXPECT_EQ(auth.Check(header, Access::kRead).code(), Code::kUnauthenticated) << header;
   }
+}
+
+TEST(Credentials, LosingEveryTokenShutsEveryoneOut) {
+  Credentials credentials(std::vector<Token>{{"writer", Access::kWrite}});
+  credentials.ReplaceTokens({});
+  EXPECT_EQ(credentials.Authorize("", Access::kSuggest).code(), Code::kUnauthenticated);
+  EXPECT_EQ(credentials.Authorize("Bearer writer", Access::kRead).code(), Code::kUnauthenticated);
 }
 
 TEST(BoundedThreadPool, RefusesWhatWouldPassItsQueueAndRunsTheRest) {

@@ -33,7 +33,9 @@ class GrpcTest : public testing::Test {
   }
 
   engine::TestEngine test_;
-  Dispatcher dispatcher_{{.address = "127.0.0.1:0", .threads = 2}, test_.engine, test_.registry};
+  const Credentials credentials_;
+  Dispatcher dispatcher_{
+      {.address = "127.0.0.1:0", .threads = 2}, credentials_, test_.engine, test_.registry};
   const std::unique_ptr<GrpcServer> server_ =
       GrpcServer::Start(dispatcher_, test_.registry).value();
   const std::shared_ptr<grpc::Channel> channel_ = [this] {

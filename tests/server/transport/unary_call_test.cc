@@ -11,12 +11,13 @@ namespace {
 
 using engine::Link;
 
-class StringCall final : Caller, public UnaryCall {
+class StringCall final : Caller, Endpoint, public UnaryCall {
  public:
-  StringCall(Dispatcher& dispatcher, std::string_view method,
+  StringCall(Dispatcher& dispatcher, std::string_view name,
              const google::protobuf::Message& request,
              std::string_view authorization = "Bearer writer")
-      : UnaryCall(dispatcher, Find(dispatcher, method), *this),
+      : Endpoint(Find(name), Unread()),
+        UnaryCall(dispatcher, *this, *this),
         bytes_(request.SerializeAsString()) {
     if (Authorize(authorization)) Start(bytes_.size());
   }
@@ -41,17 +42,21 @@ class StringCall final : Caller, public UnaryCall {
   }
 
  private:
-  static Endpoint& Find(Dispatcher& dispatcher, std::string_view method) {
-    return *std::ranges::find(dispatcher.endpoints, method,
-                              [](const Endpoint& each) { return each.method.name; });
+  static const api::Method& Find(std::string_view name) {
+    return *std::ranges::find(api::Methods(), name, &api::Method::name);
+  }
+  static metrics::Registry& Unread() {
+    static metrics::Registry registry;
+    return registry;
   }
 
   absl::Status TakeRequest(google::protobuf::Message& request) override {
     was_read_ = true;
     return api::ParseRequest(bytes_, request);
   }
-  void KeepReply(const google::protobuf::Message& reply, size_t /*bytes*/) override {
+  size_t KeepReply(const google::protobuf::Message& reply, size_t /*bytes*/) override {
     bytes_ = reply.SerializeAsString();
+    return bytes_.size();
   }
   void Send(const absl::Status& status) override {
     std::array<char, 16> name{};
@@ -82,9 +87,9 @@ class UnaryCallTest : public testing::Test {
   UnaryCallTest() { EXPECT_OK(test_.Commit({Link("a", "m"), Link("m", "b")}).status()); }
 
   engine::TestEngine test_;
-  Dispatcher dispatcher_{{.threads = 2, .read_tokens = {"reader"}, .write_tokens = {"writer"}},
-                         test_.engine,
-                         test_.registry};
+  const Credentials credentials_{
+      std::vector<Token>{{"reader", Access::kRead}, {"writer", Access::kWrite}}};
+  Dispatcher dispatcher_{{.threads = 2}, credentials_, test_.engine, test_.registry};
 };
 
 TEST_F(UnaryCallTest, ASmallReadIsAnsweredWhereItArrived) {

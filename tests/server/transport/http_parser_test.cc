@@ -1,0 +1,57 @@
+// A request parses the same however its bytes are divided.
+#include "server/base/limits.h"
+#include "server/transport/http/request_parser.h"
+#include "tests/server/status_matchers.h"
+
+namespace mutuals::transport {
+namespace {
+
+// Offers `text` in pieces of `size`, and gives what is left over once the request is whole.
+absl::StatusOr<std::string> Feed(RequestParser& parser, std::string_view text, size_t size) {
+  std::string pending;
+  while (!parser.is_done()) {
+    if (text.empty()) return absl::OutOfRangeError("the request never ended");
+    pending += text.substr(0, size);
+    text.remove_prefix(std::min(size, text.size()));
+    std::string_view input = pending;
+    if (!parser.is_header_done()) RETURN_IF_ERROR(parser.ParseHeaders(input));
+    if (parser.is_header_done()) RETURN_IF_ERROR(parser.ParseBody(input));
+    pending = std::string(input);
+  }
+  return pending.append(text);
+}
+
+TEST(RequestParser, TakesExactlyOneRequestFromPiecesOfAnySize) {
+  const std::string head = "POST /path?query HTTP/1.1\r\nHOST: a\r\nOther: b\r\nhost: c\r\n";
+  for (const char* rest :
+       {"Content-Length: 5\r\n\r\nhelloNEXT",
+        "Transfer-Encoding: chunked\r\n\r\n2\r\nhe\r\n3;x=y\r\nllo\r\n0\r\n\r\nNEXT",
+        "Transfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\nHost: trailer\r\n\r\nNEXT"}) {
+    const std::string text = head + rest;
+    for (size_t size = 1; size <= text.size(); ++size) {
+      SCOPED_TRACE(testing::Message() << rest << " in pieces of " << size);
+      RequestParser parser;
+      EXPECT_EQ(Feed(parser, text, size), absl::StatusOr<std::string>("NEXT"));
+      EXPECT_EQ(parser.request().path, "/path");
+      EXPECT_EQ(parser.request().host, "a, c");
+      EXPECT_EQ(parser.request().body, "hello");
+    }
+  }
+}
+
+TEST(RequestParser, BoundsHeadersAndTheLinesOfChunks) {
+  std::string many;
+  while (many.size() < 2 * limits::kHttpHeaderBytes) many += "Host: a\r\n";
+  const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+  for (const std::string& text :
+       {"GET / HTTP/1.1\r\n" + many, "GET /" + std::string(many.size(), 'a'),
+        chunked + "0\r\n" + many, chunked + "1;" + std::string(many.size(), 'a')}) {
+    for (const size_t size : {1, 9, 1000, 16'000}) {
+      RequestParser parser;
+      EXPECT_THAT(Feed(parser, text, size).status(), Fails(Code::kInvalidArgument, "16 KiB"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mutuals::transport
