@@ -7,6 +7,7 @@ add_library(mutuals_transport
   bounded_thread_pool.cc
   call_metrics.cc
   connection_limit.cc
+  costly_reads.cc
   credentials.cc
   dispatcher.cc
   message_budget.cc
@@ -14,7 +15,7 @@ add_library(mutuals_transport
   tls.cc
   unary_call.cc)
 mutuals_target(mutuals_transport)
-target_link_libraries(mutuals_transport PUBLIC mutuals_api PRIVATE Boost::headers OpenSSL::SSL)
+target_link_libraries(mutuals_transport PUBLIC mutuals_api PRIVATE absl::hash Boost::headers OpenSSL::SSL)
 
 add_library(mutuals_listener listener.cc)
 mutuals_target(mutuals_listener)

@@ -12,6 +12,7 @@
 #include "server/transport/bounded_thread_pool.h"
 #include "server/transport/call_metrics.h"
 #include "server/transport/connection_limit.h"
+#include "server/transport/costly_reads.h"
 #include "server/transport/credentials.h"
 #include "server/transport/message_budget.h"
 #include "server/transport/options.h"
@@ -43,6 +44,7 @@ struct Dispatcher {
   api::Service service;
   ConnectionLimit connection_limit;
   MessageBudget message_budget;
+  CostlyReads costly_reads;
   std::atomic<Clock::time_point> last_slow_query;
 
   // Work moves only from a pool to one declared before it, so they can be destroyed in order.

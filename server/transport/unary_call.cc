@@ -80,7 +80,12 @@ absl::Status UnaryCall::StartRead(bool on_network_thread) {
   reply_ = endpoint_.method.reply->New(&arena_);
   RETURN_IF_ERROR(read_steps().validate(*request_, read_.min_revision));
   thread_local InlineTimeBudget budget;
-  if (!on_network_thread) {
+  if (on_network_thread && dispatcher_.expensive.has_backlog()) {
+    costly_key_ = CostlyReads::KeyOf(*request_, read_.arrived);
+  }
+  if (costly_key_ && dispatcher_.costly_reads.Has(*costly_key_)) {
+    AnswerInPool(Effort::kExpensive);
+  } else if (!on_network_thread) {
     Answer(Effort::kOrdinary);
   } else if (const auto began = Clock::now();
              budget.Allows(began) && !dispatcher_.ordinary.has_backlog()) {
@@ -109,6 +114,7 @@ void UnaryCall::Answer(Effort effort) {
   if (status) return Finish(*status);
   if (effort == Effort::kExpensive) return Finish(read_.caller->status());
   reply_->Clear();
+  if (costly_key_) dispatcher_.costly_reads.Add(*costly_key_);
   AnswerInPool(Effort::kExpensive);
 }
 

@@ -8,7 +8,7 @@
 //  - When a network thread has spent most of its recent time ranking, reads go to the ordinary
 //    pool. That leaves it time to refuse what cannot be served, and to answer health checks.
 //  - A read that passes a fixed amount of work is abandoned and run again in the expensive pool,
-//    whose threads yield to all others.
+//    whose threads yield to all others. While that has a backlog, a repeat goes straight there.
 //
 // Threading: one thread at a time has the call. The transport keeps it until the reply has gone.
 #pragma once
@@ -69,6 +69,8 @@ class UnaryCall : public CancellableCall {
   engine::ReadRequest read_;
   size_t wire_bytes_ = 0;
   size_t held_bytes_ = 0;
+  // Only while the expensive pool has a backlog.
+  std::optional<size_t> costly_key_;
   bool large_reply_ = false;
   // Enough for a page of ten suggestions.
   alignas(8) std::array<char, 3072> first_block_;

@@ -1,7 +1,7 @@
 #include "server/transport/http/connection.h"
 
 #include <absl/random/random.h>
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <netdb.h>
 #include <unistd.h>
 
@@ -214,10 +214,11 @@ class Connection final : public HttpConnection,
 
     head_.clear();
     const auto reason = http::obsolete_reason(http::int_to_status(reply_.status));
-    fmt::format_to(std::back_inserter(head_),
-                   "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}\r\n",
-                   reply_.status, std::string_view(reason.data(), reason.size()),
-                   reply_.content_type, reply_.body.size(), reply_.headers, ConnectionHeader());
+    fmt::format_to(
+        std::back_inserter(head_),
+        FMT_COMPILE("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}\r\n"),
+        reply_.status, std::string_view(reason.data(), reason.size()), reply_.content_type,
+        reply_.body.size(), reply_.headers, ConnectionHeader());
     if (request().method == "HEAD") reply_.body.clear();
     SetDeadline(After(options_.reply_wait, now));
     Write([this](error_code error) { OnReplied(error); });

@@ -1,6 +1,9 @@
 // A unary call's paths through the threads, over a transport that only passes strings.
 #include "server/transport/unary_call.h"
 
+#include <latch>
+#include <list>
+
 #include "mutuals/v1/mutuals.pb.h"
 #include "server/api/parse.h"
 #include "tests/server/engine/test_engine.h"
@@ -11,12 +14,20 @@ namespace {
 
 using engine::Link;
 
+const api::Method& Find(std::string_view name) {
+  return *std::ranges::find(api::Methods(), name, &api::Method::name);
+}
+
 class StringCall final : Caller, Endpoint, public UnaryCall {
  public:
   StringCall(Dispatcher& dispatcher, std::string_view name,
              const google::protobuf::Message& request,
              std::string_view authorization = "Bearer writer")
-      : Endpoint(Find(name), Unread()),
+      : StringCall(dispatcher, Find(name), request, authorization) {}
+  StringCall(Dispatcher& dispatcher, const api::Method& called,
+             const google::protobuf::Message& request,
+             std::string_view authorization = "Bearer writer")
+      : Endpoint(called, Unread()),
         UnaryCall(dispatcher, *this, *this),
         bytes_(request.SerializeAsString()) {
     if (Authorize(authorization)) Start(bytes_.size());
@@ -42,9 +53,6 @@ class StringCall final : Caller, Endpoint, public UnaryCall {
   }
 
  private:
-  static const api::Method& Find(std::string_view name) {
-    return *std::ranges::find(api::Methods(), name, &api::Method::name);
-  }
   static metrics::Registry& Unread() {
     static metrics::Registry registry;
     return registry;
@@ -116,6 +124,34 @@ TEST_F(UnaryCallTest, ALargeBatchIsAnsweredWholeInTheExpensivePool) {
   for (int i = 0; i < 1000; ++i)
     EXPECT_EQ(reply.responses(i).suggestions(0).node(), i % 2 == 0 ? "b" : "a");
   EXPECT_EQ(call.thread(), "expensive");
+}
+
+TEST_F(UnaryCallTest, BehindABacklogARepeatOfALargeReadIsNotAttemptedAgain) {
+  static std::atomic<int> attempts;
+  attempts = 0;
+  api::Method method = Find("SuggestFriends");
+  std::get<api::Method::ReadSteps>(method.handler).answer =
+      [](const google::protobuf::Message& request, api::Read& read, google::protobuf::Message&) {
+        ++attempts;
+        if (request.ByteSizeLong() > SuggestFor("a").ByteSizeLong()) {
+          read.worker.meter.Expect(1'000'000'000);
+        }
+        return absl::OkStatus();
+      };
+  const auto release = std::make_shared<std::latch>(1);
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_TRUE(dispatcher_.expensive.TryPost([release] { release->wait(); }));
+  }
+  std::list<StringCall> calls;
+  for (const char* node : {"hub", "hub", "hub", "hub", "hub", "a"}) {
+    // A new thread has all its time for reads left.
+    std::thread([&] { calls.emplace_back(dispatcher_, method, SuggestFor(node)); }).join();
+  }
+  EXPECT_OK(calls.back().status());
+  // One for each node, and one more if the memory of them was cleared meanwhile.
+  EXPECT_LE(attempts, 3);
+  release->count_down();
+  for (const StringCall& call : calls) EXPECT_OK(call.status());
 }
 
 TEST_F(UnaryCallTest, ACallWithoutTheRightTokenIsRefusedUnread) {
