@@ -292,7 +292,7 @@ class HttpClient(Client):
         headers = {"content-type": "application/proto"}
         if compressed:
             data, headers["content-encoding"] = gzip.compress(data, 1), "gzip"
-        return HttpFuture(self.dial(), lambda connection: self._post(connection, rpc, data, headers))
+        return HttpFuture(self.dial(), lambda dialled: self._post(dialled, rpc, data, headers))
 
     def health(self):
         status, body = self._exchange(self.connection, "GET", "/healthz", None, {})
@@ -351,7 +351,8 @@ class Server:
         self.client_address = self.http_address if over_http else self.address
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                [BINARY, "serve", "--listen", self.address, "--metrics-listen", self.metrics_address,
+                [BINARY, "serve", "--listen", self.address,
+                 "--metrics-listen", self.metrics_address,
                  *(["--http-listen", self.http_address] if over_http else []), *self.flags],
                 stdout=log, stderr=log, env=environment(self.env), **self.popen)
 

@@ -132,7 +132,8 @@ def test_millions_of_tiny_json_values_are_refused_in_little_memory(server):
                                      {"Connect-Timeout-Ms": "9999999999"},
                                      {"Content-Encoding": "identity", "Accept-Encoding": "gzip"},
                                      {"Host": "LocalHost"}, {"Host": "[::1]:8080"},
-                                     {"Host": "10.1.2.3"}, {"Host": "friends.internal:80"}], ids=str)
+                                     {"Host": "10.1.2.3"}, {"Host": "friends.internal:80"}],
+                         ids=str)
 def test_headers_that_are_accepted(friends, headers):
     assert json.loads(ask(friends, headers=JSON | headers).body)["edge_count"] == "2"
 
@@ -226,7 +227,8 @@ def test_a_client_that_speaks_grpc_here_is_told_so(friends, dial):
 def test_a_body_may_be_chunked_up_to_the_same_limit(friends):
     reply = ask(friends, iter([b'{"no', b'de": "bo"', b"}"]), "GetNode")
     assert json.loads(reply.body)["degree"] == 2
-    check_error(ask(friends, iter([b" " * MIB] * 16 + [b"{}"])), 429, "resource_exhausted", "16 MiB")
+    reply = ask(friends, iter([b" " * MIB] * 16 + [b"{}"]))
+    check_error(reply, 429, "resource_exhausted", "16 MiB")
 
 
 def test_a_body_is_invited_only_if_it_is_wanted(serve, dial):

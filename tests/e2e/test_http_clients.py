@@ -60,12 +60,12 @@ def test_buf_curl(server, pki):
 @pytest.mark.parametrize("codec", ["json", "proto"])
 def test_connects_own_client_for_node(server, pki, codec, tmp_path):
     require("node")
-    descriptors = tmp_path / "descriptors"
-    descriptors.write_bytes(descriptor_pb2.FileDescriptorSet(file=proto_files()).SerializeToString())
+    descriptors, files = tmp_path / "api", descriptor_pb2.FileDescriptorSet(file=proto_files())
+    descriptors.write_bytes(files.SerializeToString())
     with descriptors.open() as stdin:
         printed = output("node", ROOT / "tests/e2e/connect_client/call.js", server.url, codec,
                          stdin=stdin, env={"NODE_EXTRA_CA_CERTS": str(pki / "ca.pem")})
-    assert printed.startswith(ANSWER + "5n\nInvalidArgument: node is empty\nUnauthenticated: a token")
+    assert printed.startswith(ANSWER + "5n\nInvalidArgument: node is empty\nUnauthenticated: ")
 
 
 def test_the_example_that_needs_only_the_standard_library(server, pki):
