@@ -8,7 +8,7 @@
 //  - When a network thread has spent most of its recent time ranking, reads go to the ordinary
 //    pool. That leaves it time to refuse what cannot be served, and to answer health checks.
 //  - A read that passes a fixed amount of work is abandoned and run again in the expensive pool,
-//    whose threads yield to all others.
+//    whose threads yield to all others. While that has a backlog, a repeat goes straight there.
 //
 // Threading: one thread at a time has the call. The transport keeps it until the reply has gone.
 #pragma once
@@ -31,6 +31,8 @@ class UnaryCall : public CancellableCall {
   // Call this before reading the request, so that a stranger's takes no memory. If it is false,
   // the call has been answered.
   bool Authorize(std::string_view authorization);
+  // Finds room for the bytes of the request that have arrived so far.
+  absl::Status HoldRequest(size_t bytes);
   // Call this on the network thread, once the request has arrived.
   void Start(size_t request_bytes);
   // Ends the call, with the reply if `status` is OK.
@@ -40,9 +42,10 @@ class UnaryCall : public CancellableCall {
 
   // Parses the request's bytes, and frees them.
   virtual absl::Status TakeRequest(google::protobuf::Message& request) = 0;
-  // Keeps the bytes of `reply`, whose size has just been measured as `bytes`.
-  virtual void KeepReply(const google::protobuf::Message& reply, size_t bytes) = 0;
-  // Sends those, or the error. The call may be destroyed from then on.
+  // Encodes and keeps `reply`, whose binary size has just been measured as `bytes`. Returns the
+  // size of what it kept.
+  virtual size_t KeepReply(const google::protobuf::Message& reply, size_t bytes) = 0;
+  // Sends that, or frees it and sends the error. The call may be destroyed from then on.
   virtual void Send(const absl::Status& status) = 0;
   virtual std::string peer() const = 0;
 
@@ -55,7 +58,6 @@ class UnaryCall : public CancellableCall {
   template <typename Step>
   void MoveTo(BoundedThreadPool& pool, Step step);
 
-  absl::Status HoldRequest(size_t bytes);
   absl::Status EncodeReply();
   void FreeMessages();
   void LogIfSlow(const absl::Status& status, Clock::time_point now);
@@ -67,6 +69,8 @@ class UnaryCall : public CancellableCall {
   engine::ReadRequest read_;
   size_t wire_bytes_ = 0;
   size_t held_bytes_ = 0;
+  // Only while the expensive pool has a backlog.
+  std::optional<size_t> costly_key_;
   bool large_reply_ = false;
   // Enough for a page of ten suggestions.
   alignas(8) std::array<char, 3072> first_block_;
