@@ -4,6 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include <chrono>
+#include <thread>
 #include <utility>
 
 #include "server/base/loopback.h"
@@ -54,6 +55,12 @@ std::unique_ptr<grpc::ClientContext> Client::NewCall() const {
   auto context = NewStream();
   context->set_deadline(Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout));
   return context;
+}
+
+void Client::Pause(std::chrono::steady_clock::duration duration) const {
+  const auto end = std::chrono::steady_clock::now() + duration;
+  channel_->WaitForConnected(std::chrono::system_clock::now() + duration);
+  std::this_thread::sleep_until(end);
 }
 
 grpc::Status Client::CallEncoded(std::string_view method, std::string_view request,

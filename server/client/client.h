@@ -3,6 +3,7 @@
 
 #include <grpcpp/security/credentials.h>
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -64,6 +65,9 @@ class Client {
     consumed.Update(Explain(reader->Finish()));
     return consumed;
   }
+
+  // Sleeps between two tries. gRPC makes a lost connection again only while someone waits for it.
+  void Pause(std::chrono::steady_clock::duration duration) const;
 
   // For calls made by hand. Both contexts carry the token; only a call's has the timeout.
   std::unique_ptr<grpc::ClientContext> NewCall() const;

@@ -89,7 +89,7 @@ absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
     const Clock::time_point give_up_at =
         role_ == Role::kFollower ? Clock::time_point::max() : Clock::now() + kSingleRunPatience;
     for (Backoff pause(10ms, 500ms); IsAway(reply.status()) && Clock::now() < give_up_at;) {
-      std::this_thread::sleep_for(pause.Next());
+      client_.Pause(pause.Next());
       reply = call();
     }
     if (!IsAway(reply.status())) spdlog::info("the server is back");

@@ -29,7 +29,7 @@ absl::Status Follow(const Config& config, const client::Client& client, bool all
                        FeedWriter(client, config.name, FeedWriter::Role::kFollower),
                        FailureLog(metrics.errors),
                        ExpectedRemovals::AllIf(allow_shrink)};
-  for (Backoff pause(50ms, 1s);; std::this_thread::sleep_for(pause.Next())) {
+  for (Backoff pause(50ms, 1s);; client.Pause(pause.Next())) {
     const Clock::time_point began = Clock::now();
     absl::Status failure = Session(follower).Run();
     if (!follower.has_started && !MayPass(failure)) return failure;

@@ -76,7 +76,7 @@ absl::Status Reconciler::ReadTable(Database& database, const Table& table) {
   };
   RETURN_IF_ERROR(Annotate("reading " + table.name(),
                            database.Scan(AllRowsQuery(*schema_, table), {}, take_row)));
-  if (skipped > 0) spdlog::warn("skipped {} rows of {} {}", skipped, table.name(), kSkipCauses);
+  if (skipped > 0) spdlog::warn("rows of {} {}: {}", table.name(), kWhySkipped, skipped);
   const MutexLock lock(mutex_);
   progress_.summary.skipped_rows += skipped;
   return absl::OkStatus();

@@ -11,9 +11,9 @@
 
 namespace mutuals::sync {
 
-// Why a row can be skipped, as in "3 rows {}".
-inline constexpr char kSkipCauses[] =
-    "with an id that is NULL, empty, over 256 bytes or not UTF-8, or with one user twice";
+// For the log.
+inline constexpr char kWhySkipped[] =
+    "skipped for an id that is NULL, empty, over 256 bytes or not UTF-8, or for one user twice";
 
 bool IsUsableId(std::string_view id);
 

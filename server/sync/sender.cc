@@ -46,8 +46,11 @@ absl::Status Sender::SendWrite(const Spool& changes, std::optional<graph::Time> 
       change.Encode(encoder_);
       return absl::OkStatus();
     }));
-    if (encoder_.items() == 0 && !feed_.is_heartbeat_due()) return absl::OkStatus();
-    absl::Status status = feed_.Write(encoder_, is_holding() ? std::nullopt : as_of);
+    if (is_holding()) as_of.reset();
+    const bool was_current = std::exchange(is_current_, as_of.has_value());
+    const bool has_news = encoder_.items() > 0 || (is_current_ && !was_current);
+    if (!has_news && !feed_.is_heartbeat_due()) return absl::OkStatus();
+    absl::Status status = feed_.Write(encoder_, as_of);
     if (status.ok()) sent_.Add(encoder_.items());
     if (!absl::IsResourceExhausted(status)) return status;
     last_end = std::exchange(end, RetreatFrom(end));

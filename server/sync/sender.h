@@ -25,7 +25,7 @@ class Sender {
   bool is_holding() const { return !held_.empty(); }
 
   // `as_of` goes with the last write, unless anything is being held. With no changes, it writes
-  // only if a heartbeat is due.
+  // only if a heartbeat is due, or to say that the server has caught up.
   absl::Status Send(reconcile::ChangeSet changes, std::optional<graph::Time> as_of);
   // `changes` are from ChangeSet::TakeWrite.
   absl::Status SendWrite(const Spool& changes, std::optional<graph::Time> as_of);
@@ -40,6 +40,7 @@ class Sender {
   metrics::Counter& sent_;
   client::RequestEncoder encoder_;
   bool lacks_protections_ = true;
+  bool is_current_ = false;
   reconcile::Phase first_refused_ = reconcile::Phase::kEnd;
   Clock::time_point refused_at_;
   Clock::time_point warn_at_;

@@ -119,7 +119,7 @@ absl::Status Session::Recover(absl::Status cause) {
   while (true) {
     if (absl::IsInternal(cause)) return cause;
     follower_.failures.Note(cause);
-    std::this_thread::sleep_for(batch_retries_.Next());
+    follower_.client.Pause(batch_retries_.Next());
     RETURN_IF_ERROR(stream_.AwaitKeys({}).status());
     const absl::StatusOr<bool> is_altered = Inspect();
     cause = is_altered.status();
@@ -182,7 +182,7 @@ void Session::NoteMissingKey(const Key& key) {
 void Session::ReportSkippedRows() {
   const uint64_t skipped = follower_.metrics.skipped_rows.value();
   if (skipped == skipped_rows_reported_ || Clock::now() < next_skip_report_) return;
-  spdlog::warn("skipped {} changed rows {}", skipped - skipped_rows_reported_, kSkipCauses);
+  spdlog::warn("changed rows {}: {}", kWhySkipped, skipped - skipped_rows_reported_);
   skipped_rows_reported_ = skipped;
   next_skip_report_ = Clock::now() + kSkipReportInterval;
 }

@@ -6,11 +6,12 @@ from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "syncing")
 
 from harness import PATIENCE, Server  # noqa: E402
 from pki import Pki  # noqa: E402
 from postgres import database, postgres  # noqa: E402, F401
+from syncing import app, lone_app, shared_databases, version  # noqa: E402, F401
 
 
 @pytest.hookimpl(hookwrapper=True)

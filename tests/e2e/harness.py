@@ -340,13 +340,16 @@ class Server:
             self.flags += ["--data-dir", str(self.data_dir)]
         self.env, self.token, self.credentials, self.popen = env, token, credentials, popen
         self.transport, self.process, self.client = transport, None, None
+        # Set this for a client that must find the server again after a restart.
+        self.fixed_address = None
 
     def __getattr__(self, name):
         return getattr(self.client, name)
 
     def launch(self):
         """Starts the process on fresh ports, without waiting for it."""
-        self.address, self.metrics_address, self.http_address = (free_address() for _ in range(3))
+        self.metrics_address, self.http_address = free_address(), free_address()
+        self.address = self.fixed_address or free_address()
         over_http = self.transport == "http"
         self.client_address = self.http_address if over_http else self.address
         with self.log_path.open("w") as log:

@@ -22,7 +22,7 @@ def url_of(*databases):
 class Database:
     """A new server, or a standby of `primary`. It is Debian's unless `tools` names another."""
 
-    def __init__(self, primary=None, durable=False, tools=None):
+    def __init__(self, primary=None, durable=False, tools=None, settings=None):
         self.durable = durable
         # pytest's own directories have too long a path for a socket.
         self.directory = Path(tempfile.mkdtemp(prefix="mutuals-postgres-"))
@@ -35,6 +35,8 @@ class Database:
         else:
             self._run("initdb", "-D", "data", "-U", "test", "-A", "trust", "--no-sync",
                       "--no-locale")
+        with (self.directory / "data/postgresql.conf").open("a") as file:
+            file.writelines(f"{name} = '{value}'\n" for name, value in (settings or {}).items())
 
     def _run(self, tool, *words, check=True, **options):
         done = subprocess.run([*LAUNCHER, self.tools / tool, *words], cwd=self.directory, text=True,
@@ -75,9 +77,9 @@ class Database:
             finally:
                 pooler.kill()
 
-    def dump(self, *flags):
+    def dump(self, *flags, url=None):
         """The database as a script of SQL, less the lines that an older psql would not know."""
-        script = self._run("pg_dump", "--no-owner", *flags, "-d", self.url).stdout
+        script = self._run("pg_dump", "--no-owner", *flags, "-d", url or self.url).stdout
         return "".join(line for line in script.splitlines(keepends=True)
                        if not line.startswith(("--", "\n", "\\restrict", "\\unrestrict")))
 
@@ -85,8 +87,8 @@ class Database:
         self.sql(";".join(f"DELETE FROM mutuals_{table}"
                           for table in ("format", "tip", "log", "snapshot", "chunks")))
 
-    def load(self, script):
-        self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", self.url, input=script)
+    def load(self, script, url=None):
+        self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", url or self.url, input=script)
 
     def wait_for_standbys(self, wanted):
         """Says whether commits are to wait for a standby."""
@@ -94,6 +96,10 @@ class Database:
         self.sql("SELECT pg_reload_conf()")
         if wanted:
             wait_until(lambda: self.sql("SELECT sync_state FROM pg_stat_replication") == "sync")
+
+    def await_replay_on(self, standby):
+        position = self.sql("SELECT pg_current_wal_lsn()")
+        wait_until(lambda: standby.sql(f"SELECT pg_last_wal_replay_lsn() >= '{position}'") == "t")
 
     def promote(self):
         assert self.sql("SELECT pg_promote()") == "t"

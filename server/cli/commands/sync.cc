@@ -82,9 +82,9 @@ absl::Status Follow(const SyncFlags& flags, const sync::Config& config,
   metrics::Registry registry;
   metrics::AddProcessSeries(registry);
   sync::SyncMetrics metrics(config, registry);
-  std::unique_ptr<transport::MetricsServer> server;
+  std::unique_ptr<transport::HttpServer> server;
   if (!flags.metrics_address.empty()) {
-    ASSIGN_OR_RETURN(server, transport::MetricsServer::Start(registry, flags.metrics_address));
+    ASSIGN_OR_RETURN(server, transport::StartMetricsServer(registry, flags.metrics_address));
     spdlog::info("serving metrics on {}", server->address());
   }
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { std::_Exit(0); });
@@ -123,7 +123,8 @@ absl::Status Sync(CommandLine& line) {
   ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
   RETURN_IF_ERROR(flags.Check());
   StartLogging(flags.log_format);
-  const absl::Status status = Run(flags, client);
+  absl::Status status = Run(flags, client);
+  if (status.message().empty()) return status;
 
   // The preflight gives a line for each problem.
   const std::vector<std::string> lines = absl::StrSplit(status.message(), '\n');
