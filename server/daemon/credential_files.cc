@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<Token>> ParseTokens(std::string_view origin, absl::st
                    "{}: token {} must be at most {} ASCII characters, with no spaces", origin,
                    tokens.size() + 1, limits::kTokenBytes);
     }
-    tokens.push_back({std::string(token), access});
+    tokens.push_back({{token.data(), token.size()}, access});
   }
   if (tokens.empty()) return Error(Code::kInvalidArgument, "{} holds no token", origin);
   return tokens;

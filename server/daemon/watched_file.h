@@ -34,15 +34,16 @@ class WatchedFile {
   State Poll();
 
  private:
-  // All zeros unless the path leads to a regular file.
-  using Stamp = std::array<int64_t, 5>;
+  // Nothing unless the path leads to a regular file.
+  using Stamp = std::optional<std::array<int64_t, 5>>;
 
   Stamp CurrentStamp() const;
 
   std::string path_;
   Reader reader_;
-  std::optional<Stamp> read_;
-  Stamp polled_{};
+  bool was_read_ = false;
+  Stamp read_;
+  Stamp polled_;
   std::optional<std::string> piped_;
 };
 

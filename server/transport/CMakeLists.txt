@@ -50,3 +50,8 @@ target_link_libraries(mutuals_http
   PUBLIC mutuals_transport
   PRIVATE absl::flat_hash_map absl::strings Boost::headers mutuals_listener
           nlohmann_json::nlohmann_json OpenSSL::SSL)
+
+# ThreadSanitizer ignores Asio's fences, and GCC warns of that. Asio's queues have mutexes too.
+foreach(target mutuals_listener mutuals_http)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+endforeach()

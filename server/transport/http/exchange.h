@@ -37,7 +37,7 @@ struct HttpReply {
   std::string_view content_type;
   std::string body;
   // Whole lines, each ending in CRLF.
-  std::string_view headers;
+  std::string_view headers = "";  // NOLINT(readability-redundant-string-init): fmt needs no null.
 };
 
 class HttpExchange {

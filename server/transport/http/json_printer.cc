@@ -127,7 +127,7 @@ class Printer {
     Append("\"");
   }
 
-  void Append(const auto&... parts) { (out_.append(std::string_view(parts)), ...); }
+  void Append(const auto&... parts) { (out_.append(std::string_view{parts}), ...); }
 
   // Each member of an object or a list is followed by a comma, which the last must give up.
   void End(char bracket) {

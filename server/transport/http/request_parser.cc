@@ -51,6 +51,8 @@ absl::Status RequestParser::ParseBody(std::string_view& input) {
   if (declared > limits::kRequestBytes) return BodyTooLarge();
   // This takes only address space until the bytes come.
   request_.body.reserve(declared);
+  // Beast asserts that it has this much of the last chunk, which a whole body always has to come.
+  if (chunked() && input.size() < std::string_view("0\r\n\r\n").size()) return absl::OkStatus();
   eager(true);
   return Parse(input);
 }

@@ -1,4 +1,6 @@
 // A request parses the same however its bytes are divided.
+#include <random>
+
 #include "server/base/limits.h"
 #include "server/transport/http/request_parser.h"
 #include "tests/server/status_matchers.h"
@@ -39,13 +41,33 @@ TEST(RequestParser, TakesExactlyOneRequestFromPiecesOfAnySize) {
   }
 }
 
+TEST(RequestParser, RefusesOrAwaitsTheRestOfADamagedRequest) {
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text =
+        "POST / HTTP/1.1\r\nA: b\r\nTransfer-Encoding: chunked\r\n\r\n"
+        "2;x=\"y\"\r\nhe\r\n0\r\nC: d\r\n\r\n";
+    for (size_t edits = 1 + random() % 3; edits > 0; --edits) {
+      const char* pieces[] = {"", "\r", "\n", "\r\n", " ", "0", "f", ";", ":", "\"", "\xff"};
+      text.replace(random() % text.size(), random() % 4, pieces[random() % std::size(pieces)]);
+    }
+    RequestParser parser;
+    const Code code = Feed(parser, text, 1 + random() % text.size()).status().code();
+    EXPECT_THAT(code, testing::AnyOf(Code::kOk, Code::kOutOfRange, Code::kInvalidArgument));
+    refused += code == Code::kInvalidArgument;
+  }
+  EXPECT_GT(refused, 5'000);
+}
+
 TEST(RequestParser, BoundsHeadersAndTheLinesOfChunks) {
   std::string many;
   while (many.size() < 2 * limits::kHttpHeaderBytes) many += "Host: a\r\n";
   const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
-  for (const std::string& text :
-       {"GET / HTTP/1.1\r\n" + many, "GET /" + std::string(many.size(), 'a'),
-        chunked + "0\r\n" + many, chunked + "1;" + std::string(many.size(), 'a')}) {
+  const std::string long_line(many.size(), 'a');
+  const std::string texts[] = {"GET / HTTP/1.1\r\n" + many, "GET /" + long_line,
+                               chunked + "0\r\n" + many, chunked + "1;" + long_line};
+  for (const std::string& text : texts) {
     for (const size_t size : {1, 9, 1000, 16'000}) {
       RequestParser parser;
       EXPECT_THAT(Feed(parser, text, size).status(), Fails(Code::kInvalidArgument, "16 KiB"));

@@ -1,5 +1,7 @@
 // Calls through a real HTTP server in this process, where a sanitizer can watch each end in every
 // way: by a reply from another thread, by its client leaving, and by the server stopping.
+//
+// It uses no message with a map, whose layout under ThreadSanitizer differs from the library's.
 #include <arpa/inet.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -46,21 +48,23 @@ std::string Request(std::string_view method, std::string_view body, std::string_
       method, body.size(), header, body);
 }
 
-constexpr std::string_view kLast = "Connection: close\r\n";
+std::string LastRequest() {
+  return Request("ListLinks", R"({"node":"hub"})", "Connection: close\r\n");
+}
 
 class HttpServerTest : public testing::Test {
  protected:
   ~HttpServerTest() override { test_.engine.Close(); }
 
   std::string WaitingRead() {
-    return Request("GetNode",
+    return Request("ListLinks",
                    fmt::format(R"({{"node":"a","min_revision":"{}"}})", test_.NextRevision()));
   }
 
-  // Waits until a series of GetNode has this value.
+  // Waits until a series of ListLinks has this value.
   void AwaitCount(std::string_view name, std::string_view code_label, int count) {
     const std::string line =
-        fmt::format(R"(grpc_method="GetNode",transport="http"{}}} {})", code_label, count);
+        fmt::format(R"(grpc_method="ListLinks",transport="http"{}}} {})", code_label, count);
     const std::string series = fmt::format(
         "grpc_server_{}_total{{grpc_type=\"unary\",grpc_service=\"mutuals.v1.MutualsService\",{}\n",
         name, line);
@@ -83,13 +87,13 @@ TEST_F(HttpServerTest, RepliesFromOtherThreadsComeInOrder) {
   star.back() = ']';
   const std::string calls = Request("AddEdges", star + "}", "Expect: 100-continue\r\n") +
                             Request("ListLinks", R"({"node":"hub","page_size":300})") +
-                            Request("GetStats", "{}", kLast);
+                            LastRequest();
   std::vector<std::jthread> clients;
   clients.reserve(4);
   for (int i = 0; i < 4; ++i) {
     clients.emplace_back([&] {
       EXPECT_THAT(Client(*server_, calls).ReadToEnd(),
-                  testing::ContainsRegex(R"(100 Continue.*"total_count":300.*"edge_count":"300")"));
+                  testing::ContainsRegex(R"(100 Continue.*"total_count":300.*"total_count":300)"));
     });
   }
 }
@@ -100,7 +104,7 @@ TEST_F(HttpServerTest, AClientMayLeaveAtAnyByte) {
   for (size_t size = 0; size <= call.size(); ++size) {
     const Client leaving(*server_, call.substr(0, size));
   }
-  EXPECT_THAT(Client(*server_, Request("GetStats", "{}", kLast)).ReadToEnd(), HasSubstr("200 OK"));
+  EXPECT_THAT(Client(*server_, LastRequest()).ReadToEnd(), HasSubstr("200 OK"));
 }
 
 TEST_F(HttpServerTest, AWaitingReadEndsWhenItsClientLeaves) {
@@ -109,7 +113,7 @@ TEST_F(HttpServerTest, AWaitingReadEndsWhenItsClientLeaves) {
     AwaitCount("started", "", 1);
   }
   AwaitCount("handled", R"(,grpc_code="Canceled")", 1);
-  EXPECT_THAT(Client(*server_, Request("GetStats", "{}", kLast)).ReadToEnd(), HasSubstr("200 OK"));
+  EXPECT_THAT(Client(*server_, LastRequest()).ReadToEnd(), HasSubstr("200 OK"));
 }
 
 TEST_F(HttpServerTest, DrainingLetsAnOpenCallFinish) {
@@ -117,7 +121,7 @@ TEST_F(HttpServerTest, DrainingLetsAnOpenCallFinish) {
   AwaitCount("started", "", 1);
   server_->Drain();
   EXPECT_OK(test_.Commit({engine::Link("a", "b")}).status());
-  EXPECT_THAT(waiting.ReadToEnd(), HasSubstr(R"("degree":1)"));
+  EXPECT_THAT(waiting.ReadToEnd(), HasSubstr(R"("total_count":1)"));
 }
 
 TEST_F(HttpServerTest, StoppingCancelsOpenCalls) {
