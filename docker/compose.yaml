@@ -2,6 +2,7 @@
 #
 #   docker compose --file docker/compose.yaml up
 #   docker compose --file docker/compose.yaml --profile load up    # with made-up users and traffic
+#   docker compose --file docker/compose.yaml --profile sync up    # mirroring a sample application
 name: mutuals
 
 x-image: &image
@@ -60,6 +61,33 @@ services:
     healthcheck: {disable: true}
     volumes: ["./load.sh:/load.sh:ro"]
 
+  # It publishes no port, so it can do without passwords.
+  app-db:
+    image: postgres:15
+    profiles: [sync]
+    command: [postgres, -c, wal_level=logical]
+    environment: {POSTGRES_DB: app, POSTGRES_HOST_AUTH_METHOD: trust}
+    volumes:
+      - ./sync/app.sql:/docker-entrypoint-initdb.d/app.sql:ro
+      - app:/var/lib/postgresql/data
+
+  sync:
+    <<: *image
+    profiles: [sync]
+    restart: unless-stopped
+    depends_on:
+      mutuals: {condition: service_healthy}
+      app-db: {condition: service_started}
+    command: [sync, /app.toml]
+    environment:
+      MUTUALS_SERVER: "mutuals:50051"
+      PGHOST: app-db
+      PGUSER: mutuals_sync
+      PGDATABASE: app
+    healthcheck: {disable: true}
+    volumes: ["./sync/app.toml:/app.toml:ro"]
+
 volumes:
+  app:
   graph:
   metrics:

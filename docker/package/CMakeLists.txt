@@ -1,4 +1,4 @@
-# What `cmake --install` and CPack ship. The component `server` is the executable with its unit and
+# What `cmake --install` and CPack ship. The component `server` is the executable with its units and
 # the API's proto. The component `dev` is the libraries, for find_package(mutuals).
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -29,7 +29,8 @@ install(FILES mutuals-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/mutuals-config-ve
 
 if(MUTUALS_BUILD_SERVER)
   install(TARGETS mutuals COMPONENT server)
-  install(FILES mutuals.service DESTINATION lib/systemd/system COMPONENT server)
+  install(FILES mutuals.service mutuals-sync.service
+          DESTINATION lib/systemd/system COMPONENT server)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/mutuals/v1
           DESTINATION ${CMAKE_INSTALL_DATADIR}/mutuals/proto/mutuals COMPONENT server)
   if(PROJECT_IS_TOP_LEVEL)

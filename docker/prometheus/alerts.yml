@@ -134,3 +134,39 @@ groups:
         annotations:
           summary: Another version fitted the learned scorer, so a formula ranks in its place.
           action: Once every replica runs the same version, run `mutuals tune` again.
+
+      - alert: MutualsFeedBehind
+        expr: mutuals_feed_age_seconds{job="mutuals"} > 60
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The graph is behind its source, so new blocks and erasures may be missing.
+          action: Check that `mutuals sync` is running. Its log gives the cause.
+
+      - alert: MutualsSyncWithholding
+        expr: >-
+          mutuals_sync_withheld_removals{job="mutuals-sync"} > 0
+          and on (instance) mutuals_sync_leading == 1
+        labels: {severity: critical}
+        annotations:
+          summary: A reconcile withheld a mass removal, so the graph has what the tables lack.
+          action: Check the tables and the config, then run `mutuals sync --once --allow-shrink`.
+
+      - alert: MutualsSyncSetup
+        expr: mutuals_sync_setup_problems{job="mutuals-sync"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The database no longer has what sync needs, as after a migration.
+          action: Run the statement that sync's log gives.
+
+      - alert: MutualsSyncNotReconciling
+        # One is due at each start, and each day. The wait leaves it time to finish.
+        expr: >-
+          time() - mutuals_sync_last_reconcile_timestamp_seconds{job="mutuals-sync"} > 86400
+          and mutuals_sync_leading == 1
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: No reconcile has finished since sync started, or for a day.
+          action: Sync's log gives the cause, such as a full server or a table that stays locked.

@@ -194,3 +194,40 @@ tests:
       - expr: count by (instance) (ALERTS{alertname="MutualsCredentialsStale", alertstate="firing"})
         eval_time: 6m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: a feed that stays behind, but not one that catches up
+    interval: 1m
+    input_series:
+      - {series: 'mutuals_feed_age_seconds{job="mutuals", instance="bad"}', values: 1+60x7}
+      - {series: 'mutuals_feed_age_seconds{job="mutuals", instance="good"}', values: 1+60x4 1x2}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="MutualsFeedBehind", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+
+  - name: a leader that withholds, lacks its setup and never reconciles, but not a standby
+    interval: 1m
+    input_series:
+      - {series: 'mutuals_sync_leading{job="mutuals-sync", instance="bad"}', values: 1x121}
+      - {series: 'mutuals_sync_leading{job="mutuals-sync", instance="good"}', values: 0x121}
+      - {series: 'mutuals_sync_setup_problems{job="mutuals-sync", instance="bad"}', values: 1x121}
+      - {series: 'mutuals_sync_setup_problems{job="mutuals-sync", instance="good"}', values: 0x121}
+      - series: 'mutuals_sync_withheld_removals{job="mutuals-sync", instance="bad", kind="edges"}'
+        values: 2000x121
+      - series: 'mutuals_sync_withheld_removals{job="mutuals-sync", instance="good", kind="edges"}'
+        values: 2000x121
+      - series: 'mutuals_sync_last_reconcile_timestamp_seconds{job="mutuals-sync", instance="bad"}'
+        values: -90000x121
+      - series: 'mutuals_sync_last_reconcile_timestamp_seconds{job="mutuals-sync", instance="good"}'
+        values: -90000x121
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="MutualsSyncWithholding", alertstate="firing"})
+        eval_time: 121m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+      - expr: count by (instance) (ALERTS{alertname="MutualsSyncSetup", alertstate="firing"})
+        eval_time: 121m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+      - expr: >-
+          count by (instance) (ALERTS{alertname="MutualsSyncNotReconciling", alertstate="firing"})
+        eval_time: 121m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]

@@ -10,3 +10,6 @@ scrape_configs:
     # The name resolves to every replica.
     dns_sd_configs:
       - {names: [mutuals], type: A, port: 9464, refresh_interval: 5s}
+  - job_name: mutuals-sync
+    dns_sd_configs:
+      - {names: [sync], type: A, port: 9464}

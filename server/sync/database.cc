@@ -7,7 +7,6 @@
 
 #include "server/base/wall_clock.h"
 #include "server/reconcile/comparison.h"
-#include "server/sync/sql.h"
 
 namespace mutuals::sync {
 namespace {
@@ -65,14 +64,6 @@ constexpr char kFlushLog[] = R"(
   SELECT set_config('synchronous_commit', 'local', true),
          pg_logical_emit_message(true, 'mutuals', ''::text)
   WHERE pg_current_wal_flush_lsn() - '0/0' < $1)";
-
-ArrayText OidsOf(const Schema& schema) {
-  ArrayText oids;
-  for (const Table& table : schema.tables) {
-    for (const Part& part : table.parts) oids.Add(std::to_string(part.oid));
-  }
-  return oids;
-}
 
 // A table that is rewritten after a snapshot looks empty in it, so the locks must come first.
 std::string LockStatement(const Schema& schema) {
@@ -186,7 +177,7 @@ absl::Status Database::Scan(const std::string& sql, pq::Parameters parameters,
 
 absl::StatusOr<std::string> Database::ReadFingerprint(const Schema& schema) {
   std::string fingerprint;
-  RETURN_IF_ERROR(Query(kFingerprint, {pq::Text{OidsOf(schema).text()}, pq::Text{config_.name}},
+  RETURN_IF_ERROR(Query(kFingerprint, {pq::Text{schema.Oids().text()}, pq::Text{config_.name}},
                         pq::Into(fingerprint)));
   return fingerprint;
 }

@@ -32,6 +32,8 @@ absl::Status Follow(const Config& config, const client::Client& client, bool all
   for (Backoff pause(50ms, 1s);; client.Pause(pause.Next())) {
     const Clock::time_point began = Clock::now();
     absl::Status failure = Session(follower).Run();
+    // A supervisor will start it again, with the token that has replaced this one.
+    if (absl::IsUnauthenticated(failure)) return failure;
     if (!follower.has_started && !MayPass(failure)) return failure;
     follower.failures.Note(failure);
     if (Clock::now() > began + kHealthySession) pause.Reset();

@@ -8,8 +8,9 @@
 
 namespace mutuals::sync {
 
-// It returns only if it cannot start, for a cause that waiting will not mend. It has nothing to
-// clean up, so the process may end at any moment. `allow_shrink` is for the first reconcile.
+// It returns only if it cannot start, for a cause that waiting will not mend, or if its token is
+// refused. It has nothing to clean up, so the process may end at any moment. `allow_shrink` is for
+// the first reconcile.
 absl::Status Follow(const Config& config, const client::Client& client, bool allow_shrink,
                     SyncMetrics& metrics, const Observer& observer);
 

@@ -62,7 +62,8 @@ constexpr char kPublicationFacts[] = R"(
   SELECT current_setting('server_version_num')::int >= 180000, p.oid IS NOT NULL,
     starts_with(obj_description(p.oid, 'pg_publication'), $2),
     pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot AND NOT puballtables
-      AND coalesce(to_jsonb(p)->>'pubgencols', 's') = 's'
+      AND (coalesce(to_jsonb(p)->>'pubgencols', 's') = 's' OR NOT EXISTS (
+             SELECT FROM pg_attribute WHERE attgenerated <> '' AND attrelid = ANY ($4::oid[])))
       AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE prpubid = p.oid
                       AND coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs') IS NOT NULL)
       AND (SELECT names @> $3::text[] AND names <@ $3::text[] FROM coalesce(ARRAY(
@@ -269,6 +270,7 @@ class Checker {
   absl::Status CheckPublication() {
     std::set<std::string> tables;
     ArrayText leaves;
+    const ArrayText oids = schema_.Oids();
     for (const Table& table : schema_.tables) {
       tables.insert(table.name());
       for (const Part& part : table.parts) {
@@ -296,8 +298,10 @@ class Checker {
       }
       return absl::OkStatus();
     };
-    return database_.Query(kPublicationFacts,
-                           {pq::Text{name_}, pq::Text{kSetupMark}, pq::Text{leaves.text()}}, check);
+    return database_.Query(
+        kPublicationFacts,
+        {pq::Text{name_}, pq::Text{kSetupMark}, pq::Text{leaves.text()}, pq::Text{oids.text()}},
+        check);
   }
 
   Database& database_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/sync/config.h"
+#include "server/sync/sql.h"
 
 namespace mutuals::sync {
 
@@ -35,6 +36,15 @@ struct Table {
 struct Schema {
   // Null without [nodes].
   const Table* nodes() const { return config->nodes() ? &tables.front() : nullptr; }
+
+  // Of every part.
+  ArrayText Oids() const {
+    ArrayText oids;
+    for (const Table& table : tables) {
+      for (const Part& part : table.parts) oids.Add(std::to_string(part.oid));
+    }
+    return oids;
+  }
 
   const Config* config = nullptr;
   // One for each of the config's.

@@ -117,7 +117,7 @@ absl::Status Session::Recover(absl::Status cause) {
   database_.Close();
   needs_batch_ = true;
   while (true) {
-    if (absl::IsInternal(cause)) return cause;
+    if (absl::IsInternal(cause) || absl::IsUnauthenticated(cause)) return cause;
     follower_.failures.Note(cause);
     follower_.client.Pause(batch_retries_.Next());
     RETURN_IF_ERROR(stream_.AwaitKeys({}).status());

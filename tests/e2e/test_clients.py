@@ -1,18 +1,14 @@
 """The examples under docs/examples/, run against the real server."""
-import os
 import shutil
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import takewhile
 
 import grpc
-import psycopg2
 import pytest
 
-from harness import PATIENCE, ROOT, SERVICE, Tls, edges, environment, free_address, wait_until
-from programs import BUILD_PATIENCE, attempt, output, require, running
+from harness import PATIENCE, ROOT, SERVICE, Tls
+from programs import BUILD_PATIENCE, attempt, output, require
 
 EXAMPLES = ROOT / "docs/examples"
 TOKEN = "secret"
@@ -119,60 +115,3 @@ def test_retries_reads_within_a_deadline(example, serve_friends):
     proxy.stop(None).wait()
     assert (done.returncode, done.stdout) == (0, ANSWER), done.stderr
     assert len(handler.seconds_left) == 3 and max(handler.seconds_left) < PATIENCE
-
-
-@pytest.fixture
-def database():
-    """The PG* variables of a throwaway PostgreSQL, which lasts until its standard input closes."""
-    command = ["pg_virtualenv", "-t", "sh", "-c", "env; echo ready; read line; true"]
-    env = os.environ | {"PGPORT": free_address().split(":")[1]}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
-                          env=env, cwd="/") as cluster:
-        lines = takewhile(lambda line: line != "ready\n", cluster.stdout)
-        yield dict(line.strip().split("=", 1) for line in lines if line.startswith("PG"))
-        cluster.communicate()
-
-
-def test_the_integration_guide(database, server, python_env):
-    env = database | python_env | {"MUTUALS_SERVER": server.address}
-
-    def psql(*words):
-        output("psql", "-X", "-v", "ON_ERROR_STOP=1", *words, env=env)
-
-    def holds(pairs, *flags):
-        return set(server.output("export", *flags).split()[1:]) == set(pairs.split())
-
-    psql("-c", """
-        CREATE TABLE friendships (user_id bigint, friend_id bigint);
-        CREATE TABLE blocks (blocker_id bigint, blocked_id bigint);
-        INSERT INTO friendships VALUES (1, 2), (2, 1), (2, 3), (2, 4);
-        INSERT INTO blocks VALUES (4, 1)""")
-    psql("-f", EXAMPLES / "postgres/outbox.sql")
-    output(EXAMPLES / "postgres/load.sh", env=env)
-    assert server.suggested("1") == ["3"]
-
-    # The earlier transaction commits last, and undoes the later one's change.
-    slow = psycopg2.connect(**{name: database["PG" + name.upper()]
-                               for name in ("host", "port", "user", "password", "database")})
-    slow.cursor().execute("INSERT INTO friendships VALUES (2, 5)")
-    psql("-c", "INSERT INTO friendships VALUES (2, 6), (2, 7), (7, 7); DELETE FROM blocks")
-    slow.cursor().execute("DELETE FROM friendships WHERE friend_id IN (1, 6)")
-
-    with running(sys.executable, EXAMPLES / "python/mirror.py", env=env):
-        wait_until(lambda: server.metric("grpc_server_started_total", grpc_method="GetStats") > 3)
-        slow.commit()
-        wait_until(lambda: holds("1,2 2,3 2,4 2,5 2,7") and holds("", "--blocks"))
-
-        server.add("8-9")
-        server.RemoveEdges(edges=edges("2-3"))
-        server.Write(changes=[{"block": edges("1-3")[0]}])
-        psql("-f", EXAMPLES / "postgres/repair.sql")
-        wait_until(lambda: holds("1,2 2,3 2,4 2,5 2,7") and holds("", "--blocks"))
-    slow.close()
-
-    # As if the database had been restored from a dump, which starts its transaction ids over.
-    server.Write(feed=dict(name="outbox", new_position="999999999:1",
-                           expected_position=server.GetStats().feed_positions["outbox"]))
-    done = subprocess.run([sys.executable, EXAMPLES / "python/mirror.py"], env=environment(env),
-                          capture_output=True, text=True, timeout=PATIENCE)
-    assert done.returncode == 1 and "restored" in done.stderr

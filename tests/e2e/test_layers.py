@@ -10,7 +10,8 @@ from harness import ROOT
 LAYERS = [
     ["server/cli"],
     ["server/daemon"],
-    ["server/loadgen", "server/transfer"],
+    ["server/loadgen", "server/sync", "server/transfer"],
+    ["server/reconcile"],
     ["server/client"],
     ["server/edgelist"],
     ["server/transport/grpc", "server/transport/http"],
@@ -18,6 +19,7 @@ LAYERS = [
     ["server/api"],
     ["server/engine"],
     ["server/store"],
+    ["server/pq"],
     ["server/metrics"],
     ["server/base"],
     ["core/evaluate"],

@@ -4,6 +4,7 @@ import math
 import re
 import urllib.parse
 import urllib.request
+from contextlib import closing
 from string import Template
 
 import pytest
@@ -11,6 +12,7 @@ import yaml
 
 from harness import PATIENCE, ROOT, edges, fails, free_address, wait_until
 from programs import output, require, running
+from syncing import BLOCKS, Application
 
 CONFIG = ROOT / "docker/prometheus"
 DASHBOARD = json.loads((ROOT / "docker/grafana/dashboard.json").read_text())
@@ -32,15 +34,21 @@ def scraped(serve_shared, pki):
 
 
 @pytest.fixture(scope="module")
-def query(scraped, pki, tmp_path_factory):
+def follower(scraped, pki, shared_databases, tmp_path_factory):
+    with closing(Application(shared_databases("debian"), tmp_path_factory.mktemp("app"))) as app:
+        yield app.create(sections=BLOCKS).follow(scraped, "--tls-ca", pki / "ca.pem")
+
+
+@pytest.fixture(scope="module")
+def query(scraped, follower, pki, tmp_path_factory):
     """query(expression) gives its values, from a Prometheus that has watched load.sh at work."""
     directory, address = tmp_path_factory.mktemp("prometheus"), free_address()
     config = yaml.safe_load((CONFIG / "prometheus.yml").read_text())
     config["global"]["scrape_interval"] = "1s"
     config["rule_files"] = [str(CONFIG / name) for name in config["rule_files"]]
-    [job] = config["scrape_configs"]
-    del job["dns_sd_configs"]
-    job["static_configs"] = [{"targets": [scraped.metrics_address]}]
+    for job, target in zip(config["scrape_configs"], (scraped, follower), strict=True):
+        del job["dns_sd_configs"]
+        job["static_configs"] = [{"targets": [target.metrics_address]}]
     (directory / "prometheus.yml").write_text(yaml.safe_dump(config))
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -54,7 +62,7 @@ def query(scraped, pki, tmp_path_factory):
         with fails("INVALID_ARGUMENT"):
             scraped.AddEdges(edges=edges("a-a"))
         try:
-            return all(query(f"rate({name}[10m]) > 0") for name in (
+            return query("mutuals_sync_leading") and all(query(f"rate({name}[10m]) > 0") for name in (
                 "mutuals_answers_total", "mutuals_changes_total",
                 "grpc_server_handled_total{grpc_code='InvalidArgument'}"))
         except OSError:  # Prometheus is still starting.
@@ -83,8 +91,9 @@ def test_the_alerts_read_only_series_that_exist(query):
         assert selectors and all(map(query, selectors)), alert["alert"]
 
 
-def test_promtool_accepts_the_metrics_page(scraped):
-    output("promtool", "check", "metrics", input=scraped.metrics_text())
+def test_promtool_accepts_the_metrics_pages(scraped, follower):
+    for target in (scraped, follower):
+        output("promtool", "check", "metrics", input=target.metrics_text())
 
 
 def test_promtool_accepts_the_configuration():

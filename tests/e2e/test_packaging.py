@@ -40,11 +40,12 @@ def test_the_packaged_executable_imports_and_suggests(prefix, tmp_path):
         assert "carmen" in output(mutuals, "suggest", "ana", **options)
 
 
-def test_the_package_has_its_dependencies_the_proto_and_a_unit(packages, prefix):
+def test_the_package_has_its_dependencies_the_proto_and_its_units(packages, prefix):
     depends = output("dpkg-deb", "--field", packages["mutuals"], "Depends")
     assert "libgrpc++" in depends and "-dev" not in depends
     assert (prefix / "share/mutuals/proto/mutuals/v1/mutuals.proto").is_file()
-    assert (prefix / "lib/systemd/system/mutuals.service").is_file()
+    assert {unit.name for unit in (prefix / "lib/systemd/system").iterdir()} == {
+        "mutuals.service", "mutuals-sync.service"}
 
 
 def check_consumer(directory, server, *settings):
@@ -78,8 +79,8 @@ def test_the_protos_pass_buf_lint():
 def test_compose_publishes_only_on_loopback_and_mounts_files_that_exist(overlays):
     require("docker-compose")
     services = json.loads(output(
-        "docker-compose", "--file=compose.yaml", *overlays, "--profile=load", "config",
-        "--format=json", cwd=DOCKER, env={"POSTGRES_PASSWORD": "secret"}))["services"]
+        "docker-compose", "--file=compose.yaml", *overlays, "--profile=load", "--profile=sync",
+        "config", "--format=json", cwd=DOCKER, env={"POSTGRES_PASSWORD": "secret"}))["services"]
     assert len(services["mutuals"]["ports"]) == 1
     for service in services.values():
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
@@ -87,21 +88,23 @@ def test_compose_publishes_only_on_loopback_and_mounts_files_that_exist(overlays
                    for volume in service.get("volumes", []) if volume["type"] == "bind")
 
 
-def test_kubernetes_selectors_match_the_pods():
-    directory = DOCKER / "kubernetes"
+@pytest.mark.parametrize("folder", ["kubernetes", "kubernetes/sync"])
+def test_kubernetes_selectors_match_the_pods(folder):
+    directory = DOCKER / folder
     names = yaml.safe_load((directory / "kustomization.yaml").read_text())["resources"]
     manifests = [yaml.safe_load((directory / name).read_text()) for name in names]
     specs = {manifest["kind"]: manifest["spec"] for manifest in manifests}
     labels = specs["Deployment"]["template"]["metadata"]["labels"]
     assert specs["Service"]["selector"] == labels
-    assert specs["PodDisruptionBudget"]["selector"]["matchLabels"] == labels
+    for kind in specs.keys() - {"Service"}:
+        assert specs[kind]["selector"]["matchLabels"] == labels
 
 
-@pytest.mark.parametrize(
-    "name", ["Dockerfile", "compose.yaml", "compose.replicas.yaml", "kubernetes/deployment.yaml"])
+@pytest.mark.parametrize("name", ["Dockerfile", "compose.yaml", "compose.replicas.yaml",
+                                  "kubernetes/deployment.yaml", "kubernetes/sync/deployment.yaml"])
 def test_each_setting_names_a_flag(name):
     """The server ignores a variable that it does not know."""
     flags = set(re.findall(r"--([\w-]+)", run("serve", "--help").stdout
-                           + run("stats", "--help").stdout))
+                           + run("sync", "--help").stdout))
     settings = set(re.findall(r"\bMUTUALS_([A-Z_]+)", (DOCKER / name).read_text()))
     assert settings and {setting.lower().replace("_", "-") for setting in settings} <= flags
