@@ -32,7 +32,8 @@ def application_with(graph: Path) -> Iterator[Application]:
                    "CREATE TABLE users (id bigint PRIMARY KEY, gone boolean DEFAULT false)", EDGES)
         with app.connect() as connection, connection.cursor() as cursor, graph.open() as file:
             cursor.copy_expert("COPY pairs FROM STDIN (DELIMITER ' ')", file)
-        for statement in ["INSERT INTO users SELECT generate_series(0, max(greatest(a, b))) FROM pairs",
+        for statement in ["INSERT INTO users SELECT generate_series(0, max(greatest(a, b))) "
+                          "FROM pairs",
                           "SET maintenance_work_mem = '1GB'; CREATE INDEX ON pairs (a, b)",
                           "VACUUM ANALYZE", "CHECKPOINT"]:
             app.sql(statement)
@@ -70,8 +71,9 @@ def measure_delay(app: Application, server: harness.Server) -> None:
     script = app.directory / "traffic.sql"
     script.write_text(f"\\set a random(0, {users - 1})\n\\set b random(0, {users - 1})\n"
                       "INSERT INTO pairs VALUES (:a, :b);\n")
-    pgbench = [app.database.tools / "pgbench", "-n", "-c", "4", "-T", "600", "-M", "prepared", "-f", script,
-               "-R", str(TRANSACTIONS_PER_SECOND), app.url_for(app.database, user="test")]
+    pgbench = [app.database.tools / "pgbench", "-n", "-c", "4", "-T", "600", "-M", "prepared",
+               "-f", script, "-R", str(TRANSACTIONS_PER_SECOND),
+               app.url_for(app.database, user="test")]
     delays, draw = [], random.Random(1)
     with subprocess.Popen(pgbench, stdout=subprocess.DEVNULL) as traffic, \
             app.connect() as connection, connection.cursor() as cursor:

@@ -83,7 +83,8 @@ DEFAULT_NODE = (False, True, True, {})
 
 def section(kind, table, source="a", target="b", **more):
     keys = dict(table=table, source=source, target=target) | more
-    return f"[[{kind}]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    lines = [f"[[{kind}]]", *(f"{key} = {json.dumps(value)}" for key, value in keys.items())]
+    return "\n".join(lines) + "\n"
 
 
 def pairs_of(server, relation="edge"):

@@ -62,9 +62,10 @@ def query(scraped, follower, pki, tmp_path_factory):
         with fails("INVALID_ARGUMENT"):
             scraped.AddEdges(edges=edges("a-a"))
         try:
-            return query("mutuals_sync_leading") and all(query(f"rate({name}[10m]) > 0") for name in (
-                "mutuals_answers_total", "mutuals_changes_total",
-                "grpc_server_handled_total{grpc_code='InvalidArgument'}"))
+            return query("mutuals_sync_leading") and all(
+                query(f"rate({name}[10m]) > 0") for name in (
+                    "mutuals_answers_total", "mutuals_changes_total",
+                    "grpc_server_handled_total{grpc_code='InvalidArgument'}"))
         except OSError:  # Prometheus is still starting.
             return False
 

@@ -36,7 +36,8 @@ def test_a_friendship_has_no_direction_and_its_removal_starts_no_cooldown(server
     summary = replace(server, "source,target,created_at\nb,a,\nd,a,2020-01-01T00:00:00Z\n")
     assert (summary["added"], summary["removed"]) == (1, 1)
     stats = server.GetStats()
-    assert (stats.snooze_count, stats.latest_edge_time.ToJsonString()) == (0, "2020-01-01T00:00:00Z")
+    assert stats.snooze_count == 0
+    assert stats.latest_edge_time.ToJsonString() == "2020-01-01T00:00:00Z"
 
 
 def test_a_snooze_takes_the_files_end(server):

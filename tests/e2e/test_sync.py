@@ -17,7 +17,8 @@ UPDATE users SET discoverable = NULL WHERE id = 2;
 UPDATE users SET hide_friends = true WHERE id = 3;
 UPDATE users SET deactivated = true WHERE id = 8;
 UPDATE users SET deleted = true WHERE id = 9;
-INSERT INTO friendships (requester, addressee, status) VALUES (1, 2, 'accepted'), (2, 1, 'accepted'),
+INSERT INTO friendships (requester, addressee, status) VALUES
+  (1, 2, 'accepted'), (2, 1, 'accepted'),
   (3, 2, 'accepted'), (1, 4, 'pending'), (1, 5, NULL), (1, 6, 'declined'), (1, 8, 'accepted'),
   (1, 9, 'accepted'), (1, 10, 'accepted'), (8, 4, 'pending');
 INSERT INTO blocks (blocker, blocked, source) VALUES (1, 7, 'app'), (8, 1, 'web'), (9, 1, NULL);
@@ -72,8 +73,8 @@ def test_every_kind_of_data_is_mirrored(app, server, mirror):
 def test_a_withdrawn_or_erased_user_gets_everything_back(app, server, mirror):
     app.create()
     mirror(ROWS)
-    for change in ["deactivated = true", "deactivated = false", "deleted = true", "deleted = false"]:
-        mirror(f"UPDATE users SET {change} WHERE id = 1")
+    for column in ["deactivated", "deactivated", "deleted", "deleted"]:
+        mirror(f"UPDATE users SET {column} = NOT {column} WHERE id = 1")
         assert graph_of(server) == graph_for(app)
     assert graph_of(server) == GRAPH
     mirror("DELETE FROM users WHERE id = 1")
@@ -87,7 +88,8 @@ def test_what_the_config_leaves_out_is_left_to_other_callers(app, server, mirror
                         'labels = { age = "age" }\n' + EDGES)
     mirror(ROWS)
     server.SetPolicy(policy=dict(must_match=["city"]))
-    server.Write(changes=[dict(block=edge(1, 3)), dict(set_visibility=dict(node="1", suggestible=False)),
+    server.Write(changes=[dict(block=edge(1, 3)),
+                          dict(set_visibility=dict(node="1", suggestible=False)),
                           dict(set_labels=dict(node="1", labels=dict(age="old", city="Oslo")))])
     mirror("UPDATE users SET deactivated = true WHERE id = 1")
     mirror("UPDATE users SET deactivated = false WHERE id = 1")
@@ -265,8 +267,7 @@ def test_a_reconcile_withholds_a_mass_removal_and_goes_on_with_the_rest(app, ser
 
 
 def test_users_whose_erasure_is_withheld_keep_their_blocks(app, server):
-    app.create().sql("INSERT INTO users (id, age) SELECT generate_series(1, 2000), 'x';" + ROWS.replace(
-        "INSERT INTO users (id) SELECT generate_series(1, 9);", ""))
+    app.create().sql(ROWS + "INSERT INTO users (id, age) SELECT generate_series(11, 2000), 'x'")
     app.once(server)
     graph = graph_of(server)
     app.sql("DELETE FROM users")

@@ -35,7 +35,8 @@ class Traffic:
         status = pick(["'accepted'"] * 4 + ["'pending'", "'declined'", "NULL"])
         flag = pick(["true", "false", "false", "NULL"])
         return pick([
-            *[f"INSERT INTO friendships (requester, addressee, status) VALUES ({a}, {b}, {status})"] * 4,
+            *[f"INSERT INTO friendships (requester, addressee, status) "
+              f"VALUES ({a}, {b}, {status})"] * 4,
             f"UPDATE friendships SET status = {status} WHERE requester = {a} AND addressee < {b}",
             f"UPDATE friendships SET addressee = {b} WHERE requester = {a} AND id % 5 = 0",
             f"DELETE FROM friendships WHERE requester = {a} AND addressee <= {b}",
@@ -63,7 +64,8 @@ class Traffic:
         if self.transactions % 10 == 0:
             leaver = next(self.leavers)
             cursor.execute(f"INSERT INTO users (id, age) VALUES ({leaver}, 'x');"
-                           f"INSERT INTO friendships (requester, addressee) VALUES ({leaver}, {n + 1})")
+                           "INSERT INTO friendships (requester, addressee) "
+                           f"VALUES ({leaver}, {n + 1})")
             time.sleep(0.01)
             cursor.execute(f"DELETE FROM users WHERE id = {leaver}")
             self.erased.add(str(leaver))
@@ -100,9 +102,10 @@ class Reader:
         def firsts(relation):
             return {min(int(source), int(target)) for source, target in pairs_of(client, relation)}
 
-        # A lossy failover removes both, so the edge must be there before the blocks are read and after.
+        # A lossy failover removes both, so an edge counts only if it outlasts the reading.
         before, blocks, after = firsts("edge"), firsts("block"), firsts("edge")
-        witnesses = {n for n in before & after if n >= FIRST_WITNESS and (n - FIRST_WITNESS) % 3 == 0}
+        witnesses = {n for n in before & after
+                     if n >= FIRST_WITNESS and (n - FIRST_WITNESS) % 3 == 0}
         self.early += witnesses - blocks
         self.checked += len(witnesses)
 
@@ -155,7 +158,7 @@ class Faults:
         self.app.sql("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots")
 
     def add_partition(self):
-        self.app.sql("CREATE TABLE blocks_1 PARTITION OF blocks FOR VALUES FROM (1000000) TO (MAXVALUE);"
+        self.app.sql("CREATE TABLE blocks_1 PARTITION OF blocks DEFAULT;"
                      "SELECT setval('blocks_id_seq', 1000000)")
 
     def alter_type(self):

@@ -51,7 +51,8 @@ def test_the_config_of_the_reference(app, server):
     app.create("""
         CREATE TABLE users (id int, birthday date, discoverable bool, suspended bool,
           hide_friends bool, deactivated_at date, deleted_at date, last_seen_at date);
-        CREATE TABLE friendships (requester_id int, addressee_id int, status text, accepted_at date);
+        CREATE TABLE friendships (requester_id int, addressee_id int, status text,
+          accepted_at date);
         CREATE TABLE memberships (user_id int, school_id int);
         INSERT INTO users SELECT n, now() - n * interval '6 years 1 day', true, false
           FROM generate_series(1, 3) AS n;
@@ -62,7 +63,8 @@ def test_the_config_of_the_reference(app, server):
 
 @on_each_version
 def test_the_application_of_the_compose_profile(app, server):
-    app.sql((ROOT / "docker/sync/app.sql").read_text().replace("PUBLICATION app", f"PUBLICATION {app.name}"))
+    script = (ROOT / "docker/sync/app.sql").read_text()
+    app.sql(script.replace("PUBLICATION app", f"PUBLICATION {app.name}"))
     app.url = app.url_for(app.database, user="mutuals_sync")
     app.configure(without_connection((ROOT / "docker/sync/app.toml").read_text()))
     assert app.launch(server).await_reconcile()["edges"]["added"] == 300

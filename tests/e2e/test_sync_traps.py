@@ -53,8 +53,8 @@ def slots(app):
     ("name = 'My App'\n" + EDGES, "name may have"),
     ("[policy]\nremoval_cooldown = 'a month'\n" + EDGES, "a span such as 30d"),
     ("[policy]\nmust_match = 'age'\n" + EDGES, "must be a list"),
-    ("[nodes]\ntable = 't'\nid = 'i'\n[nodes.labels]\n" + "".join(f"k{n} = 'x'\n" for n in range(33)),
-     "over 32 label keys"),
+    ("[nodes]\ntable = 't'\nid = 'i'\n[nodes.labels]\n"
+     + "".join(f"k{n} = 'x'\n" for n in range(33)), "over 32 label keys"),
     ("[[edges]\n", "line 1: ")])
 def test_a_mistake_in_the_config_is_named(tmp_path, text, message):
     (tmp_path / "sync.toml").write_text(text)
@@ -142,8 +142,8 @@ def test_the_teardown_spares_what_another_publication_needs(app):
      "INSERT INTO more VALUES (7, 8);")])
 def test_the_applications_writes_work_after_the_setup(app, server, table, later):
     follower = app.create(table, PAIR_BLOCKS).follow(server)
-    app.sql(f"{later} INSERT INTO pairs (a, b) VALUES (1, 2), (3, 4); UPDATE pairs SET b = 5 WHERE a = 1")
-    app.sql("DELETE FROM pairs WHERE a > 1")
+    app.sql(f"{later} INSERT INTO pairs (a, b) VALUES (1, 2), (3, 4)")
+    app.sql("UPDATE pairs SET b = 5 WHERE a = 1; DELETE FROM pairs WHERE a > 1")
     follower.catch_up()
     assert pairs_of(server, "block") == {("1", "5")}
 
@@ -166,7 +166,8 @@ def test_what_no_script_should_mend_is_refused(app, server, schema, message):
 
 @pytest.mark.parametrize("version", ["newest"])
 def test_a_virtual_column_is_refused_beside_a_full_identity(app, server):
-    app.create(PAIRS + "; ALTER TABLE pairs ADD c int GENERATED ALWAYS AS (a + b) VIRTUAL", PAIR_BLOCKS)
+    app.create(PAIRS + "; ALTER TABLE pairs ADD c int GENERATED ALWAYS AS (a + b) VIRTUAL",
+               PAIR_BLOCKS)
     assert "virtual column" in refusal(app, server, "--print-setup")
 
 
@@ -190,7 +191,8 @@ def test_the_servers_own_settings_are_checked(lone_app, server):
 
 
 def test_row_security_cannot_hide_a_block(app, server):
-    follower = app.create(PAIRS + "; INSERT INTO pairs VALUES (1, 1, 2)", PAIR_BLOCKS).follow(server)
+    app.create(PAIRS + "; INSERT INTO pairs VALUES (1, 1, 2)", PAIR_BLOCKS)
+    follower = app.follow(server)
     app.sql("ALTER TABLE pairs ENABLE ROW LEVEL SECURITY; INSERT INTO pairs VALUES (2, 3, 4)")
     follower.await_log("BYPASSRLS")
     assert "BYPASSRLS" in server.cli("sync", app.config, "--once").stderr
@@ -293,7 +295,8 @@ def test_a_reconcile_gives_way_to_ddl(app, server, hangs):
 
 
 def test_a_reconcile_neither_delays_the_stream_nor_undoes_it(app, server):
-    app.create(f"{SCHEMA}; {PAIRS}; {USERS}; INSERT INTO pairs VALUES (1, 1, 2), (2, 3, 4), (0, 8, 9);"
+    app.create(f"{SCHEMA}; {PAIRS}; {USERS};"
+               "INSERT INTO pairs VALUES (1, 1, 2), (2, 3, 4), (0, 8, 9);"
                f"INSERT INTO blocks VALUES (1, 1, 3); {STALLING}",
                NODES + BLOCKS + section("edges", "pairs", where="stall(id)"))
     app.run_script("--print-setup")
