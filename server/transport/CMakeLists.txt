@@ -1,6 +1,7 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 
 add_library(mutuals_transport
   auth.cc
@@ -39,6 +40,7 @@ add_library(mutuals_http
   http/connect.cc
   http/connection.cc
   http/error.cc
+  http/flat_json.cc
   http/host_check.cc
   http/json_parser.cc
   http/json_printer.cc
@@ -49,7 +51,7 @@ mutuals_target(mutuals_http)
 target_link_libraries(mutuals_http
   PUBLIC mutuals_transport
   PRIVATE absl::flat_hash_map absl::strings Boost::headers mutuals_listener
-          nlohmann_json::nlohmann_json OpenSSL::SSL)
+          nlohmann_json::nlohmann_json OpenSSL::SSL simdjson::simdjson)
 
 # ThreadSanitizer ignores Asio's fences, and GCC warns of that. Asio's queues have mutexes too.
 foreach(target mutuals_listener mutuals_http)

@@ -10,6 +10,7 @@
 #include "server/api/validate.h"
 #include "server/base/limits.h"
 #include "server/base/utf8.h"
+#include "server/transport/http/flat_json.h"
 
 namespace mutuals::transport {
 namespace {
@@ -81,6 +82,7 @@ protobuf::util::TypeResolver& Resolver() {
 }  // namespace
 
 absl::Status ParseJsonRequest(const std::string& json, protobuf::Message& request) {
+  if (ParseFlatJson(json, request)) return absl::OkStatus();
   if (json.empty()) return Invalid("the request is empty; send {{}} for one with no fields");
   if (!IsUtf8(json)) return Invalid("the request is not UTF-8");
   if (SyntaxCheck check; !Json::sax_parse(json, &check)) return check.status();

@@ -1,8 +1,10 @@
 #include "server/transport/http/json_printer.h"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 
 namespace mutuals::transport {
@@ -16,7 +18,10 @@ using protobuf::util::TimeUtil;
 
 class Printer {
  public:
-  std::string text() const { return fmt::to_string(out_); }
+  // Enough for a page of ten suggestions.
+  Printer() { out_.reserve(2048); }
+
+  std::string TakeText() { return std::move(out_); }
 
   void PrintMessage(const Message& message) {
     const protobuf::Descriptor& type = *message.GetDescriptor();
@@ -27,7 +32,7 @@ class Printer {
       return PrintString(TimeUtil::ToString(static_cast<const protobuf::Duration&>(message)));
     }
     const Reflection& reflection = *message.GetReflection();
-    Append("{");
+    Append('{');
     for (int i = 0; i < type.field_count(); ++i) PrintField(message, reflection, type.field(i));
     End('}');
   }
@@ -40,29 +45,29 @@ class Printer {
     const int count = field->is_repeated() ? reflection.FieldSize(message, field)
                                            : reflection.HasField(message, field);
     if (count == 0) return;
-    Append("\"", field->name(), "\":");
+    Append('"', field->name(), "\":");
     if (field->is_map()) {
-      Append("{");
+      Append('{');
       for (int i = 0; i < count; ++i) PrintEntry(reflection.GetRepeatedMessage(message, field, i));
       End('}');
     } else if (field->is_repeated()) {
-      Append("[");
+      Append('[');
       for (int i = 0; i < count; ++i) {
         PrintValue(message, reflection, field, i);
-        Append(",");
+        Append(',');
       }
       End(']');
     } else {
       PrintValue(message, reflection, field, kSingle);
     }
-    Append(",");
+    Append(',');
   }
 
   void PrintEntry(const Message& entry) {
     PrintValue(entry, *entry.GetReflection(), entry.GetDescriptor()->map_key(), kSingle);
-    Append(":");
+    Append(':');
     PrintValue(entry, *entry.GetReflection(), entry.GetDescriptor()->map_value(), kSingle);
-    Append(",");
+    Append(',');
   }
 
   void PrintValue(const Message& message, const Reflection& reflection, const Field* field,
@@ -102,7 +107,11 @@ class Printer {
     }
   }
 
-  void PrintNumber(auto number) { fmt::format_to(fmt::appender(out_), FMT_COMPILE("{}"), number); }
+  void PrintNumber(auto number) {
+    std::array<char, 32> digits;
+    out_.append(digits.data(),
+                std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
+  }
 
   void PrintReal(auto number) {
     if (std::isfinite(number)) return PrintNumber(number);
@@ -111,31 +120,31 @@ class Printer {
 
   void PrintEnum(const protobuf::EnumDescriptor& type, int number) {
     const protobuf::EnumValueDescriptor* value = type.FindValueByNumber(number);
-    value != nullptr ? Append("\"", value->name(), "\"") : PrintNumber(number);
+    value != nullptr ? Append('"', value->name(), '"') : PrintNumber(number);
   }
 
   void PrintString(std::string_view text) {
-    Append("\"");
+    Append('"');
     for (const char byte : text) {
       if (static_cast<unsigned char>(byte) < ' ') {
-        fmt::format_to(fmt::appender(out_), "\\u{:04x}", static_cast<int>(byte));
+        out_ += fmt::format("\\u{:04x}", static_cast<int>(byte));
         continue;
       }
       if (byte == '"' || byte == '\\') out_.push_back('\\');
       out_.push_back(byte);
     }
-    Append("\"");
+    Append('"');
   }
 
-  void Append(const auto&... parts) { (out_.append(std::string_view{parts}), ...); }
+  void Append(const auto&... parts) { ((out_ += parts), ...); }
 
   // Each member of an object or a list is followed by a comma, which the last must give up.
   void End(char bracket) {
-    if (out_[out_.size() - 1] == ',') out_.resize(out_.size() - 1);
+    if (out_.back() == ',') out_.pop_back();
     out_.push_back(bracket);
   }
 
-  fmt::basic_memory_buffer<char, 4096> out_;
+  std::string out_;
   std::string scratch_;
 };
 
@@ -144,7 +153,7 @@ class Printer {
 std::string ToJson(const Message& message) {
   Printer printer;
   printer.PrintMessage(message);
-  return printer.text();
+  return printer.TakeText();
 }
 
 }  // namespace mutuals::transport

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "server/api/methods.h"
+#include "server/transport/http/flat_json.h"
 #include "server/transport/http/json_parser.h"
 #include "server/transport/http/json_printer.h"
 #include "tests/server/status_matchers.h"
@@ -119,6 +120,31 @@ TEST_F(JsonTest, EveryRequestParsesInEitherSpelling) {
       EXPECT_TRUE(protobuf::util::MessageDifferencer::Equals(request, *parsed)) << json;
     }
   });
+}
+
+TEST_F(JsonTest, TheShortcutTakesOnlyWhatProtobufReadsTheSameWay) {
+  int taken = 0;
+  ForRandom(&api::Method::request, [&](const Message& request) {
+    const protobuf::Descriptor& type = *request.GetDescriptor();
+    for (int round = 0; round < 20 && type.field_count() > 0; ++round) {
+      const auto member = [&] {
+        const Field* field = type.field(random_() % type.field_count());
+        return fmt::format(R"("{}":{})", OneOf({field->name(), field->json_name()}),
+                           OneOf({"null", "true", "false", "0", "7", "-1", "1.5", "4294967296",
+                                  R"("")", R"("7")", R"("\u0000\ud83d\ude00")", R"("\ud800")",
+                                  R"("SCORER_JACCARD")", "\"\xff\"", "[]", "{}"}));
+      };
+      const std::string json = fmt::format("{{{},{}}}", member(), member());
+      const std::unique_ptr<Message> ours(request.New());
+      const std::unique_ptr<Message> expected(request.New());
+      if (ParseFlatJson(json, *ours)) {
+        ++taken;
+        EXPECT_TRUE(protobuf::util::JsonStringToMessage(json, expected.get()).ok()) << json;
+      }
+      EXPECT_TRUE(protobuf::util::MessageDifferencer::Equals(*ours, *expected)) << json;
+    }
+  });
+  EXPECT_GT(taken, 200);
 }
 
 TEST_F(JsonTest, AValueOfTheWrongKindIsAtWorstAnInvalidArgument) {
