@@ -4,6 +4,7 @@ from pathlib import Path
 
 from calls import measure_calls, measure_overload
 from features import measure_features
+from http_calls import measure_http
 from ranking import measure_audience, measure_learned, measure_live, measure_peers, measure_ranking
 from replicas import measure_replicas
 from storage import measure_scale, measure_soak, measure_storage
@@ -12,7 +13,8 @@ from support import SCRATCH, generate
 PARTS = {"ranking": measure_ranking, "live": measure_live, "peers": measure_peers,
          "storage": measure_storage, "calls": measure_calls, "overload": measure_overload,
          "features": measure_features, "replicas": measure_replicas, "scale": measure_scale,
-         "soak": measure_soak, "learned": measure_learned, "audience": measure_audience}
+         "soak": measure_soak, "learned": measure_learned, "audience": measure_audience,
+         "http": measure_http}
 # Each of these takes ten minutes or so.
 ON_REQUEST = ["scale", "soak"]
 

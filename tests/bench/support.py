@@ -48,9 +48,11 @@ def load(server: harness.Server, graph: Path, *flags: str) -> float:
 
 
 @contextmanager
-def serving(*flags: object, graph: Path | None = None) -> Iterator[harness.Server]:
+def serving(*flags: object, graph: Path | None = None,
+            transport: str = "grpc") -> Iterator[harness.Server]:
     with tempfile.TemporaryDirectory(dir=SCRATCH) as directory:
-        server = harness.Server(Path(directory), "--slow-query-ms", 0, *flags).start()
+        server = harness.Server(Path(directory), "--slow-query-ms", 0, *flags,
+                                transport=transport).start()
         try:
             if graph:
                 load(server, graph)
