@@ -70,6 +70,12 @@ std::optional<UnknownField> FindUnknownField(const protobuf::Message& message,
   }
   for (int index = 0; index < type.field_count(); ++index) {
     const protobuf::FieldDescriptor* field = type.field(index);
+    // The fields of a oneof are consecutive, and at most one is set.
+    if (const protobuf::OneofDescriptor* oneof = field->real_containing_oneof()) {
+      index += oneof->field_count() - 1;
+      field = reflection.GetOneofFieldDescriptor(message, oneof);
+      if (field == nullptr) continue;
+    }
     // Parsing keeps only the key and the value of an entry in a map.
     if (field->type() != protobuf::FieldDescriptor::TYPE_MESSAGE || field->is_map()) continue;
     const bool repeated = field->is_repeated();

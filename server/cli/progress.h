@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace mutuals::cli {
 
@@ -17,8 +18,9 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { Erase(); }
 
-  // `share_done` is from 0 to 1, if it is known.
-  void Update(uint64_t count, std::optional<double> share_done = std::nullopt);
+  // `share_done` is from 0 to 1, if it is known. `more` ends the line.
+  void Update(uint64_t count, std::optional<double> share_done = std::nullopt,
+              std::string_view more = {});
   // Update, as a callback.
   auto Updater() {
     return [this](uint64_t count, std::optional<double> share_done) { Update(count, share_done); };

@@ -8,15 +8,22 @@
 
 namespace mutuals::client {
 
-// Calls `attempt`, which returns a StatusOr, until it gives anything but RESOURCE_EXHAUSTED. It
-// gives up after about five seconds, as that code can also mean a lack of memory or disk.
+inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+template <typename T>
+const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+
+// Calls `attempt`, which returns a Status or a StatusOr, until it gives anything but
+// RESOURCE_EXHAUSTED. It gives up after about five seconds, as that code can also mean a lack of
+// memory or disk.
 template <typename Attempt>
 auto RetryOverload(Attempt attempt) {
   constexpr std::chrono::milliseconds kFirstPause(10);
   constexpr std::chrono::seconds kLongestPause(3);
   for (std::chrono::milliseconds pause = kFirstPause;; pause *= 2) {
     auto result = attempt();
-    if (!absl::IsResourceExhausted(result.status()) || pause > kLongestPause) return result;
+    if (!absl::IsResourceExhausted(StatusOf(result)) || pause > kLongestPause) return result;
     std::this_thread::sleep_for(pause);
   }
 }

@@ -35,7 +35,9 @@ class TableReader {
                      rows_, *layout_.declared_rows);
     }
     if (layout_.first_row_check) RETURN_IF_ERROR(layout_.first_row_check->Finish());
-    return output_.Finish(layout_.Describe());
+    ASSIGN_OR_RETURN(ReadSummary summary, output_.Finish(layout_.Describe()));
+    summary.is_blank = rows_ == 0 && layout_.header.cells.empty() && !layout_.declared_rows;
+    return summary;
   }
 
  private:

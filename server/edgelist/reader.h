@@ -77,6 +77,7 @@ struct ReadSummary {
   uint64_t self_loops = 0;
   uint64_t filtered_rows = 0;        // By `where`.
   uint64_t comment_lines = 0;        // Those below the header or the first pair.
+  bool is_blank = false;             // Whether it has neither a header nor a row.
   std::string layout;                // How the file was read, in words for the user.
   std::optional<TimeSummary> times;  // If the file has a time column.
 };

@@ -67,6 +67,8 @@ using Statements = std::vector<Statement>;
 
 // The five characters by which the server named an error, or else nothing.
 std::string SqlState(const absl::Status& status);
+inline constexpr char kDuplicateObject[] = "42710";
+inline constexpr char kLockNotAvailable[] = "55P03";
 
 class Connection {
  public:

@@ -61,7 +61,8 @@ absl::Status CheckUrl(const std::string& url) {
   if (well_formed) return CheckOptions(url);
   return Error(Code::kInvalidArgument,
                "the PostgreSQL URL is malformed; write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-               "with punctuation in the password percent-encoded");
+               "with punctuation in the password percent-encoded, and no parameter that libpq does "
+               "not know");
 }
 
 }  // namespace mutuals::pq

@@ -74,15 +74,17 @@ void ChangeSet::Splice(ChangeSet other) {
   for (size_t i = 0; i < phases_.size(); ++i) phases_[i].Splice(std::move(other.phases_[i]));
 }
 
+ChangeSet ChangeSet::TakeAll() {
+  ChangeSet all;
+  for (size_t i = 0; i < phases_.size(); ++i)
+    all.phases_[i] = phases_[i].TakeFront(SIZE_MAX, SIZE_MAX);
+  return all;
+}
+
 uint64_t ChangeSet::size() const {
   uint64_t changes = 0;
   for (const Spool& phase : phases_) changes += phase.size();
   return changes;
-}
-
-Phase ChangeSet::EndOfFirstPhase() const {
-  const auto first = std::ranges::find_if_not(phases_, &Spool::empty);
-  return std::min(static_cast<Phase>(first - phases_.begin() + 1), Phase::kEnd);
 }
 
 bool ChangeSet::empty(Phase end) const {
@@ -98,6 +100,11 @@ Spool ChangeSet::TakeWrite(Phase end) {
     if (!phase.empty()) break;
   }
   return write;
+}
+
+Spool ChangeSet::TakeWriteOfOnePhase(Phase end) {
+  const auto first = std::ranges::find_if_not(phases_, &Spool::empty) - phases_.begin();
+  return TakeWrite(std::min(static_cast<Phase>(first + 1), end));
 }
 
 absl::Status Encode(const Spool& changes, client::RequestEncoder& encoder) {

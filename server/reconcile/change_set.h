@@ -56,14 +56,15 @@ class ChangeSet {
   absl::Status ChangeNode(Phase phase, std::string_view node, const v1::Change& change);
   absl::Status Add(const Change& change);
   void Splice(ChangeSet other);
+  ChangeSet TakeAll();
 
   uint64_t size() const;
-  // The phase after the earliest that has a change.
-  Phase EndOfFirstPhase() const;
   // Whether it has no change of a phase before `end`.
   bool empty(Phase end = Phase::kEnd) const;
   // Removes the first of those changes: as many as fit one write.
   Spool TakeWrite(Phase end = Phase::kEnd);
+  // The same from just one phase, so that a full server need refuse no more than it must.
+  Spool TakeWriteOfOnePhase(Phase end);
 
   // Calls `visit`, whose error ends it, with each Change.
   template <typename Visitor>

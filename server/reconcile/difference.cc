@@ -13,7 +13,10 @@ bool Difference::IsShrinking(uint64_t expected) const {
 }
 
 void Difference::GuardAgainstShrinking(uint64_t expected) {
-  if (!IsShrinking(expected)) return;
+  if (IsShrinking(expected)) WithholdRemovals();
+}
+
+void Difference::WithholdRemovals() {
   drift.withheld += std::exchange(drift.removed, 0);
   removals = {};
 }

@@ -24,6 +24,7 @@ struct Difference {
   // another witness, and do not count.
   void GuardAgainstShrinking(uint64_t expected = 0);
   bool IsShrinking(uint64_t expected) const;
+  void WithholdRemovals();
 
   // Every change that has not been withheld.
   ChangeSet TakeChanges();

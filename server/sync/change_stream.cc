@@ -1,7 +1,6 @@
 #include "server/sync/change_stream.h"
 
 #include <endian.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cstring>
@@ -15,27 +14,19 @@ using namespace std::chrono_literals;
 
 constexpr auto kStopCheckInterval = 100ms;
 constexpr auto kAcknowledgeInterval = 1s;
-constexpr std::chrono::milliseconds kSlowStart = 5s;
-constexpr char kDuplicateObject[] = "42710";
 
-// The timeouts free the slot of a sync that hangs: before it starts the stream, and after.
+// The timeouts free the slot while it waits to be made, and if sync hangs before the stream starts
+// or after.
 const std::string kConfigure = fmt::format(R"(
   SELECT {}, count(set_config(name, value, false)) FROM (VALUES
     ('client_encoding', {}),
     ('idle_session_timeout', '15s'),
     ('wal_sender_timeout', '15s'),
     ('statement_timeout', '0'),
-    ('lock_timeout', '0'),
+    ('lock_timeout', '5s'),
     ('transaction_timeout', '0')) AS settings (name, value)
   WHERE current_setting(name, true) IS NOT NULL)",
                                            kServerId, kClientEncoding);
-
-absl::Status NoteSlowStart(std::chrono::milliseconds silent_for) {
-  if (silent_for == kSlowStart) {
-    spdlog::warn("waiting for the database's open transactions to end, as a new slot must");
-  }
-  return absl::OkStatus();
-}
 
 absl::Status WithPoolerAdvice(const absl::Status& status) {
   if (!absl::IsFailedPrecondition(status)) return status;
@@ -48,10 +39,13 @@ absl::Status WithPoolerAdvice(const absl::Status& status) {
 }  // namespace
 
 ChangeStream::ChangeStream(metrics::Counter& skipped_rows)
-    : connection_(NoteSlowStart), decoder_(skipped_rows) {}
+    : connection_([](auto /*silent_for*/) { return absl::OkStatus(); }), decoder_(skipped_rows) {}
 
 absl::Status ChangeStream::Start(const std::shared_ptr<const Schema>& schema) {
   const Config& config = *schema->config;
+  absl::Status taken =
+      Error(Code::kAlreadyExists, "standing by while another sync has the slot {}", config.name);
+  if (schema->is_slot_taken) return taken;
   RETURN_IF_ERROR(WithPoolerAdvice(ConnectOrExplain(config.database, [&] {
     return connection_.Connect(config.database, {{"target_session_attrs", "primary"}});
   })));
@@ -60,9 +54,10 @@ absl::Status ChangeStream::Start(const std::shared_ptr<const Schema>& schema) {
 
   const absl::Status created = connection_.Execute(fmt::format(
       R"(CREATE_REPLICATION_SLOT "{}" TEMPORARY LOGICAL pgoutput NOEXPORT_SNAPSHOT)", config.name));
-  if (pq::SqlState(created) == kDuplicateObject) {
-    return Error(Code::kAlreadyExists, "standing by while another sync has the slot {}",
-                 config.name);
+  if (pq::SqlState(created) == pq::kDuplicateObject) return taken;
+  if (pq::SqlState(created) == pq::kLockNotAvailable) {
+    return absl::OutOfRangeError(
+        "cannot follow until a long write transaction ends; reconciling meanwhile");
   }
   RETURN_IF_ERROR(WithPoolerAdvice(created));
   RETURN_IF_ERROR(connection_.StartStream(fmt::format(
@@ -103,6 +98,11 @@ absl::StatusOr<bool> ChangeStream::AwaitPosition(uint64_t position, Clock::durat
   }
   RETURN_IF_ERROR(failure_);
   return position_ >= position;
+}
+
+uint64_t ChangeStream::key_count() {
+  const MutexLock lock(mutex_);
+  return keys_.size();
 }
 
 Spool ChangeStream::TakeKeys() {

@@ -21,7 +21,8 @@ class ChangeStream {
  public:
   explicit ChangeStream(metrics::Counter& skipped_rows);
 
-  // ALREADY_EXISTS if another copy has the slot. It waits for the transactions that are open.
+  // ALREADY_EXISTS if another copy has the slot. A new slot must wait for the write transactions
+  // that are open, and OUT_OF_RANGE means that one is taking too long.
   absl::Status Start(const std::shared_ptr<const Schema>& schema);
   // Fails if `schema` is another server's.
   absl::Status SetSchema(std::shared_ptr<const Schema> schema);
@@ -30,6 +31,7 @@ class ChangeStream {
   absl::StatusOr<bool> AwaitKeys(Clock::duration timeout);
   // Whether the keys of every commit before this place in the log have come.
   absl::StatusOr<bool> AwaitPosition(uint64_t position, Clock::duration timeout);
+  uint64_t key_count();
   Spool TakeKeys();
 
  private:

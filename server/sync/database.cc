@@ -16,7 +16,6 @@ using namespace std::chrono_literals;
 constexpr auto kGiveWayInterval = 100ms;
 constexpr size_t kFetchBytes = 96 << 10;
 constexpr size_t kFirstFetchRows = 200;
-constexpr char kLockNotAvailable[] = "55P03";
 
 // These last until the transaction ends, so they are safe behind a pooler. With row security off, a
 // query that would hide rows fails instead.
@@ -37,17 +36,17 @@ const std::string kConfigure = fmt::format(R"(
                                            kClientEncoding);
 
 const std::string kFingerprint = fmt::format(R"(
-  SELECT concat({}, current_setting('synchronous_standby_names'),
+  SELECT concat({}, {}, current_setting('synchronous_standby_names'),
     ARRAY(SELECT (oid, relname, relnamespace, relfilenode, relreplident, row_security_active(oid))
-          FROM pg_class WHERE oid = ANY ($1::oid[]) ORDER BY oid),
+          FROM pg_class WHERE oid = ANY ($2::oid[]) ORDER BY oid),
     ARRAY(SELECT (attname, atttypid, atttypmod) FROM pg_attribute
-          WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 ORDER BY attrelid, attnum),
-    ARRAY(SELECT (inhrelid, xmin) FROM pg_inherits WHERE inhparent = ANY ($1::oid[]) ORDER BY inhrelid),
+          WHERE attrelid = ANY ($2::oid[]) AND attnum > 0 ORDER BY attrelid, attnum),
+    ARRAY(SELECT (inhrelid, xmin) FROM pg_inherits WHERE inhparent = ANY ($2::oid[]) ORDER BY inhrelid),
     ARRAY(SELECT indexrelid FROM pg_index
-          WHERE indrelid = ANY ($1::oid[]) AND indisprimary ORDER BY 1),
+          WHERE indrelid = ANY ($2::oid[]) AND indisprimary ORDER BY 1),
     ARRAY(SELECT (p.xmin, r.oid) FROM pg_publication p
-          LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid WHERE pubname = $2::name ORDER BY r.oid)))",
-                                             kServerId);
+          LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid WHERE pubname = $1 ORDER BY r.oid)))",
+                                             kServerId, kSlotKeepsTooMuch);
 
 // The place in the log is read after the snapshot was taken.
 constexpr char kReadSnapshot[] = R"(
@@ -95,7 +94,7 @@ bool Snapshot::Includes(uint32_t xid) const {
 Database::Database(const Config& config, std::stop_token stop)
     : config_(config),
       stop_(std::move(stop)),
-      reader_([this](auto /*silent_for*/) { return GiveWay(); }),
+      reader_([this](auto /*silent_for*/) { return CheckIsInTheWay(); }),
       helper_([this](auto /*silent_for*/) { return reconcile::CheckStop(stop_); }) {}
 
 void Database::Close() {
@@ -177,9 +176,15 @@ absl::Status Database::Scan(const std::string& sql, pq::Parameters parameters,
 
 absl::StatusOr<std::string> Database::ReadFingerprint(const Schema& schema) {
   std::string fingerprint;
-  RETURN_IF_ERROR(Query(kFingerprint, {pq::Text{schema.Oids().text()}, pq::Text{config_.name}},
+  RETURN_IF_ERROR(Query(kFingerprint, {pq::Text{config_.name}, pq::Text{schema.Oids().text()}},
                         pq::Into(fingerprint)));
   return fingerprint;
+}
+
+absl::Status Database::GiveWay() {
+  absl::Status status = CheckIsInTheWay();
+  if (!status.ok()) Close();
+  return status;
 }
 
 absl::Status Database::HurryStreamTo(const Snapshot& snapshot) {
@@ -188,11 +193,11 @@ absl::Status Database::HurryStreamTo(const Snapshot& snapshot) {
 }
 
 absl::Status Database::Run(const pq::Statements& statements) {
-  absl::Status status = GiveWay();
+  absl::Status status = CheckIsInTheWay();
   if (status.ok()) status = reader_.Run(statements);
   if (status.ok()) return status;
   Close();
-  if (pq::SqlState(status) != kLockNotAvailable) return status;
+  if (pq::SqlState(status) != pq::kLockNotAvailable) return status;
   return absl::AbortedError("another session has a table locked");
 }
 
@@ -201,7 +206,7 @@ absl::Status Database::RunAside(const pq::Statements& statements) {
   return helper_.Run(statements);
 }
 
-absl::Status Database::GiveWay() {
+absl::Status Database::CheckIsInTheWay() {
   RETURN_IF_ERROR(reconcile::CheckStop(stop_));
   if (process_ == 0 || Clock::now() < next_check_) return absl::OkStatus();
   next_check_ = Clock::now() + kGiveWayInterval;

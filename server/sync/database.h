@@ -24,6 +24,13 @@ inline constexpr char kServerId[] = "extract(epoch FROM pg_postmaster_start_time
 inline constexpr char kClientEncoding[] =
     "CASE getdatabaseencoding() WHEN 'SQL_ASCII' THEN 'SQL_ASCII' ELSE 'UTF8' END";
 
+// SQL for whether the slot named $1 keeps too much of the log. A slot keeps all since the start of
+// the oldest open write transaction, whatever it has acknowledged.
+inline constexpr char kSlotKeepsTooMuch[] = R"(
+  EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1 AND temporary
+          AND CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_lsn() - restart_lsn END
+              > greatest(4 * pg_size_bytes(current_setting('max_wal_size')), 2 ^ 30)))";
+
 // Calls `connect`. If the server is up and refuses, the error is FAILED_PRECONDITION.
 absl::Status ConnectOrExplain(const std::string& url, absl::FunctionRef<absl::Status()> connect);
 
@@ -62,6 +69,8 @@ class Database {
   absl::Status Scan(const std::string& sql, pq::Parameters parameters, const pq::RowSink& sink);
   absl::StatusOr<std::string> ReadFingerprint(const Schema& schema);
 
+  // Call this while the transaction is left idle. It ends it, and fails, if it is in the way.
+  absl::Status GiveWay();
   // Keeps the transaction alive while its owner waits for the stream to reach `snapshot`. It also
   // has the log flushed that far, as the stream carries only what is on disk.
   absl::Status HurryStreamTo(const Snapshot& snapshot);
@@ -71,7 +80,7 @@ class Database {
   absl::Status Begin(const std::string& lock, Access access, pq::Statements first_reads);
   absl::Status Run(const pq::Statements& statements);
   absl::Status RunAside(const pq::Statements& statements);
-  absl::Status GiveWay();
+  absl::Status CheckIsInTheWay();
 
   const Config& config_;
   const std::stop_token stop_;

@@ -90,6 +90,7 @@ absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
         role_ == Role::kFollower ? Clock::time_point::max() : Clock::now() + kSingleRunPatience;
     for (Backoff pause(10ms, 500ms); IsAway(reply.status()) && Clock::now() < give_up_at;) {
       client_.Pause(pause.Next());
+      if (wait_check_) RETURN_IF_ERROR(wait_check_());
       reply = call();
     }
     if (!IsAway(reply.status())) spdlog::info("the server is back");

@@ -5,6 +5,7 @@
 // thread-safe.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,9 @@ class FeedWriter {
 
   FeedWriter(const client::Client& client, std::string name, Role role);
 
+  // Is called between tries while the server is away. Its error ends the wait.
+  void set_wait_check(std::function<absl::Status()> check) { wait_check_ = std::move(check); }
+
   // Waits while a single run is moving the feed, or while whoever took it from this writer is.
   absl::Status AwaitTurn();
   // Takes the feed from wherever it stands. From then on, what is read of the server stays true.
@@ -35,6 +39,8 @@ class FeedWriter {
   static constexpr std::chrono::seconds kHeartbeat{1};
   bool is_heartbeat_due() const { return Clock::now() >= written_at_ + kHeartbeat; }
 
+  // Whether the latest write found the feed moved.
+  bool was_displaced() const { return was_displaced_; }
   // One that includes every write so far.
   const std::string& revision() const { return revision_; }
 
@@ -47,6 +53,7 @@ class FeedWriter {
   const std::string name_;
   const Role role_;
   const std::string nonce_;
+  std::function<absl::Status()> wait_check_;
   uint64_t writes_ = 0;
   std::string position_;
   std::string revision_;

@@ -1,6 +1,7 @@
 #include "server/sync/follow.h"
 
 #include "server/base/temporary_file.h"
+#include "server/sync/once.h"
 #include "server/sync/session.h"
 
 namespace mutuals::sync {
@@ -29,6 +30,7 @@ absl::Status Follow(const Config& config, const client::Client& client, bool all
                        FeedWriter(client, config.name, FeedWriter::Role::kFollower),
                        FailureLog(metrics.errors),
                        ExpectedRemovals::AllIf(allow_shrink)};
+  Clock::time_point next_fallback;
   for (Backoff pause(50ms, 1s);; client.Pause(pause.Next())) {
     const Clock::time_point began = Clock::now();
     absl::Status failure = Session(follower).Run();
@@ -36,6 +38,12 @@ absl::Status Follow(const Config& config, const client::Client& client, bool all
     if (absl::IsUnauthenticated(failure)) return failure;
     if (!follower.has_started && !MayPass(failure)) return failure;
     follower.failures.Note(failure);
+    if (const Clock::time_point now = Clock::now();
+        absl::IsOutOfRange(failure) && now > next_fallback) {
+      const absl::Status reconciled = ReconcileOnce(config, client, {}, observer);
+      if (!reconciled.ok()) follower.failures.Note(reconciled);
+      next_fallback = EarliestReconcileAfter(now);
+    }
     if (Clock::now() > began + kHealthySession) pause.Reset();
   }
 }

@@ -19,9 +19,10 @@ struct Key {
     kStreamed,
     // A change that was found earlier is in doubt.
     kRecheck,
-    // The same for a user who may have come or gone, so their pairs are in doubt too.
+    // A user who may have come or gone, so their pairs are in doubt too.
     kRecheckWithPairs,
-    // These two have no ids, so only a reconcile can find what they changed.
+    // The rest have no ids, so only a reconcile can find what they changed.
+    kUnknownTable,
     kUnidentifiedRow,
     kTruncated,
   };

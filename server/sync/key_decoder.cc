@@ -89,7 +89,8 @@ void KeyDecoder::FindUses(uint32_t oid, Relation& relation) const {
 }
 
 absl::Status KeyDecoder::ReadRowChange(char action, WireReader& message, Spool& keys) {
-  Relation& relation = relations_[message.Read<uint32_t>()];
+  const auto oid = message.Read<uint32_t>();
+  Relation& relation = relations_[oid];
   old_row_.clear();
   new_row_.clear();
   const bool starts_with_new = message.Read<char>() == 'N';
@@ -98,8 +99,9 @@ absl::Status KeyDecoder::ReadRowChange(char action, WireReader& message, Spool& 
     message.Bytes(1);
     ReadValues(message, new_row_);
   }
-  if (relation.uses.empty()) {  // A partition that is newer than the schema.
-    return Key{.cause = Cause::kUnidentifiedRow, .xid = xid_}.AppendTo(keys);
+  // A partition that is newer than the schema.
+  if (relation.uses.empty() && std::ranges::count(schema_->unlisted_oids, oid) == 0) {
+    return Key{.cause = Cause::kUnknownTable, .xid = xid_}.AppendTo(keys);
   }
   for (Use& use : relation.uses) RETURN_IF_ERROR(AddKeys(use, /*had_row=*/action != 'I', keys));
   return absl::OkStatus();
@@ -119,11 +121,12 @@ absl::Status KeyDecoder::AddKeys(Use& use, bool had_row, Spool& keys) {
     if (column < old_row_.size()) old_ids[i] = AsId(old_row_[column].value_or(""), type);
     if (column < new_row_.size()) new_ids[i] = AsId(new_row_[column].value_or(old_ids[i]), type);
   }
+  const bool is_new_user = kind == Kind::kNodes && !had_row;
+  const Cause cause = is_new_user ? Cause::kRecheckWithPairs : Cause::kStreamed;
   for (const Ids* ids : {&old_ids, &new_ids}) {
     if (ids == &old_ids && old_ids == new_ids) continue;
     if (const auto usable = use.reader.ToIds((*ids)[0], (*ids)[1])) {
-      RETURN_IF_ERROR(
-          (Key{kind, usable->first, usable->second, Cause::kStreamed, xid_}.AppendTo(keys)));
+      RETURN_IF_ERROR((Key{kind, usable->first, usable->second, cause, xid_}.AppendTo(keys)));
     } else if (ids == &new_ids && !new_row_.empty()) {
       skipped_rows_.Add();
     }

@@ -1,5 +1,7 @@
 #include "server/sync/key_lookup.h"
 
+#include <future>
+
 #include "server/base/limits.h"
 #include "server/sync/queries.h"
 #include "server/sync/rows.h"
@@ -7,6 +9,7 @@
 namespace mutuals::sync {
 namespace {
 
+using namespace std::chrono_literals;
 using Cooldown = reconcile::ChangeSet::Cooldown;
 
 // A user with every label, in the table and on the server, takes about 40 kB.
@@ -77,11 +80,22 @@ absl::Status KeyLookup::ReadUsers() {
     known = std::move(state);
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(database_.Scan(RowsByKeyQuery(schema_, table), {pq::Text{ids.text()}}, take_row));
-  return mirror_.client->Read(&client::Stub::ListNodes, request, [&](const auto& part) {
-    for (const v1::NodeState& state : part.states()) users_[state.node()].on_server = state;
-    return absl::OkStatus();
+  // On another thread, so that a slow server cannot keep the tables locked.
+  std::vector<v1::NodeState> states;
+  std::future<absl::Status> listed = std::async(std::launch::async, [&] {
+    return mirror_.client->Read(&client::Stub::ListNodes, request, [&](const auto& part) {
+      states.insert(states.end(), part.states().begin(), part.states().end());
+      return absl::OkStatus();
+    });
   });
+  RETURN_IF_ERROR(database_.Scan(RowsByKeyQuery(schema_, table), {pq::Text{ids.text()}}, take_row));
+  while (listed.wait_for(50ms) != std::future_status::ready) RETURN_IF_ERROR(database_.GiveWay());
+  RETURN_IF_ERROR(listed.get());
+  for (v1::NodeState& state : states) {
+    User& user = users_[state.node()];
+    user.on_server = std::move(state);
+  }
+  return absl::OkStatus();
 }
 
 // Most updates of a user's row leave their pairs alone. An erased user has no edge on the server,
@@ -118,6 +132,8 @@ absl::Status KeyLookup::LookUpPairs(Kind kind) {
   const graph::Relation relation = *InfoOf(kind).relation;
   for (const auto& [ids, pair] : pairs) {
     if (looked_up_ != nullptr) looked_up_->Add({kind, ids.first, ids.second});
+    // The pair goes with its user, and must not go first: the erasure may have been withheld.
+    if (pair.names_erased_user) continue;
     const Cooldown cooldown = pair.was_streamed ? Cooldown::kByPolicy : Cooldown::kNone;
     RETURN_IF_ERROR(pair.time ? changes_.Link(relation, ids.first, ids.second, *pair.time)
                               : changes_.Unlink(relation, ids.first, ids.second, cooldown));
@@ -142,11 +158,13 @@ absl::Status KeyLookup::ReadPairs(const Table& table, Pairs& pairs) {
   RowReader reader(*table.config);
   const auto take_row = [&](const pq::Row& row) {
     const std::optional<RowReader::Pair> read = reader.ReadPair(row);
-    if (!read || !read->is_allowed) return absl::OkStatus();
+    if (!read) return absl::OkStatus();
     const auto [source, target] =
         reconcile::Oriented(is_symmetric, read->ids.first, read->ids.second);
-    std::optional<graph::Time>& time = pairs[{std::string(source), std::string(target)}].time;
-    time = reconcile::Earliest(time.value_or(graph::Time()), read->time);
+    Pair& pair = pairs[{std::string(source), std::string(target)}];
+    pair.names_erased_user = read->names_erased_user;
+    if (read->is_allowed)
+      pair.time = reconcile::Earliest(pair.time.value_or(graph::Time()), read->time);
     return absl::OkStatus();
   };
   return database_.Scan(RowsByKeyQuery(schema_, table),

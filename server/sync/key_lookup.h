@@ -36,6 +36,7 @@ class KeyLookup {
 
   struct Pair {
     bool was_streamed = false;
+    bool names_erased_user = false;
     // Absent if no row says so.
     std::optional<graph::Time> time;
   };

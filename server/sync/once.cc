@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 // Enough to outlast an ordinary migration.
 constexpr int kMostTries = 60;
 constexpr auto kPauseBetweenTries = 1s;
-constexpr auto kReportInterval = 100ms;
+constexpr auto kPollInterval = 10ms;
 
 class SingleRun {
  public:
@@ -30,68 +30,60 @@ class SingleRun {
         feed_(client, config.name, FeedWriter::Role::kSingleRun) {}
 
   absl::Status Run() {
-    absl::StatusOr<Reconciler::Progress> found = Compare();
-    for (int tries = 1; absl::IsAborted(found.status()) && tries < kMostTries; ++tries) {
-      spdlog::warn("{}; trying again", MessageOf(found.status()));
+    absl::StatusOr<Summary> summary = Reconcile();
+    for (int tries = 1; MayRetry(summary.status()) && tries < kMostTries; ++tries) {
+      spdlog::warn("{}; trying again", MessageOf(summary.status()));
       std::this_thread::sleep_for(kPauseBetweenTries);
-      found = Compare();
+      summary = Reconcile();
     }
-    RETURN_IF_ERROR(found.status());
-    ASSIGN_OR_RETURN(found->summary.policy_differed,
-                     ReconcilePolicy(client_, config_, options_.dry_run));
-    if (!options_.dry_run) {
-      RETURN_IF_ERROR(Send(found->changes));
-      RETURN_IF_ERROR(feed_.Release(found->as_of));
-    }
-    observer_.on_reconciled(found->summary);
-    return found->summary.CheckNothingWithheld();
+    RETURN_IF_ERROR(summary.status());
+    summary->policy_differed = policy_differed_;
+    observer_.on_reconciled(*summary);
+    return summary->CheckNothingWithheld();
   }
 
  private:
   absl::StatusOr<std::shared_ptr<const Schema>> Inspect() const {
     Database database(config_);
     ASSIGN_OR_RETURN(Preflight found, RunPreflight(database, config_, Purpose::kRead));
-    RETURN_IF_ERROR(found.Judge(Problem::Severity::kRefusesStart));
+    RETURN_IF_ERROR(found.Check(Problem::Severity::kRefusesStart));
     return std::make_shared<const Schema>(std::move(found.schema));
   }
 
-  absl::StatusOr<Reconciler::Progress> Compare() {
+  // Two single runs must not take the feed from each other for ever.
+  bool MayRetry(const absl::Status& failure) const {
+    return absl::IsAborted(failure) && !feed_.was_displaced();
+  }
+
+  absl::StatusOr<Summary> Reconcile() {
     ASSIGN_OR_RETURN(const auto schema, Inspect());
     ASSIGN_OR_RETURN(const auto stats, CheckServer(client_, config_));
-    if (!options_.dry_run) RETURN_IF_ERROR(feed_.Claim());
-    Reconciler reconciler(schema, {&client_, client::KindOf(stats), feed_.revision()},
+    policy_differed_ |= PolicyDiffers(config_, stats);
+    if (!options_.dry_run) {
+      RETURN_IF_ERROR(feed_.Claim());
+      if (policy_differed_) RETURN_IF_ERROR(SendPolicy(config_, client_));
+    }
+    Reconciler reconciler(schema, {&client_, client::KindOf(stats), feed_.revision()}, stats,
                           ExpectedRemovals::AllIf(options_.allow_shrink));
-    reconcile::ChangeSet changes;
-    while (true) {
-      ASSIGN_OR_RETURN(Reconciler::Progress progress, reconciler.TakeProgress(kReportInterval));
-      changes.Splice(std::move(progress.changes));
-      if (progress.is_done) {
-        progress.changes = std::move(changes);
-        return progress;
-      }
-      observer_.on_read(reconciler.rows_read());
-      if (!options_.dry_run && feed_.is_heartbeat_due()) RETURN_IF_ERROR(Write({}));
+    Reconciler::Progress progress;
+    for (uint64_t sent = 0; !progress.is_done || !progress.changes.empty();) {
+      RETURN_IF_ERROR(reconciler.Update(progress).status());
+      observer_.on_progress(reconciler.rows_read(), sent);
+      if (options_.dry_run) progress.changes = {};
+      const Spool changes = progress.changes.TakeWriteOfOnePhase(progress.first_unready());
+      if (changes.empty()) std::this_thread::sleep_for(kPollInterval);
+      if (!options_.dry_run) RETURN_IF_ERROR(Send(changes));
+      sent += changes.size();
     }
+    if (!options_.dry_run) RETURN_IF_ERROR(feed_.Release(progress.as_of));
+    return progress.summary;
   }
 
-  // A write stays within one phase, so that a full server takes all that it can.
-  absl::Status Send(reconcile::ChangeSet& changes) {
-    const uint64_t total = changes.size();
-    client::RequestEncoder encoder;
-    for (uint64_t sent = 0; !changes.empty(); observer_.on_sent(sent += encoder.items(), total)) {
-      encoder.Clear();
-      RETURN_IF_ERROR(reconcile::Encode(changes.TakeWrite(changes.EndOfFirstPhase()), encoder));
-      RETURN_IF_ERROR(Write(encoder));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Write(const client::RequestEncoder& encoder) {
-    return client::RetryOverload([&]() -> absl::StatusOr<bool> {
-             RETURN_IF_ERROR(feed_.Write(encoder, std::nullopt));
-             return true;
-           })
-        .status();
+  absl::Status Send(const Spool& changes) {
+    if (changes.empty() && !feed_.is_heartbeat_due()) return absl::OkStatus();
+    encoder_.Clear();
+    RETURN_IF_ERROR(reconcile::Encode(changes, encoder_));
+    return client::RetryOverload([&] { return feed_.Write(encoder_, std::nullopt); });
   }
 
   const Config& config_;
@@ -99,6 +91,8 @@ class SingleRun {
   const OnceOptions& options_;
   const Observer& observer_;
   FeedWriter feed_;
+  client::RequestEncoder encoder_;
+  bool policy_differed_ = false;
 };
 
 }  // namespace

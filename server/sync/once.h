@@ -12,8 +12,7 @@ struct OnceOptions {
   bool allow_shrink = false;
 };
 
-// It sends no difference until it has found them all. If it withholds removals, it fails after
-// sending and reporting the rest.
+// If it withholds removals, it fails after sending and reporting the rest.
 absl::Status ReconcileOnce(const Config& config, const client::Client& client,
                            const OnceOptions& options, const Observer& observer);
 

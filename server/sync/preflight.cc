@@ -1,7 +1,6 @@
 #include "server/sync/preflight.h"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <set>
@@ -179,14 +178,11 @@ absl::StatusOr<Preflight> Inspect(Database& database, const Config& config, Purp
 
 }  // namespace
 
-absl::Status Preflight::Judge(Problem::Severity refused) const {
+absl::Status Preflight::Check(Problem::Severity refused) const {
   std::vector<std::string> lines;
   size_t scripted = 0;
   for (const Problem& problem : problems) {
-    if (problem.severity < refused) {
-      spdlog::warn("{}", problem.Describe());
-      continue;
-    }
+    if (problem.severity < refused) continue;
     lines.push_back(problem.Describe());
     scripted += problem.step != Problem::Step::kNone;
   }

@@ -9,8 +9,8 @@ namespace mutuals::sync {
 enum class Purpose { kRead, kFollow };
 
 struct Preflight {
-  // Logs the problems below `refused`. Fails if there are others, with a line for each.
-  absl::Status Judge(Problem::Severity refused) const;
+  // Fails if any problem is this severe, with a line for each.
+  absl::Status Check(Problem::Severity refused) const;
 
   Schema schema;
   Problems problems;

@@ -108,16 +108,17 @@ std::string PairQuery(const Schema& schema, const Table& table, std::string join
   const Kind kind = table.kind();
   const bool outlasts_withdrawal = kind == Kind::kBlocks || kind == Kind::kDismissals;
   const size_t users = schema.nodes() == nullptr ? 0 : InfoOf(kind).users_in_pair;
-  std::string allowed = "true";
+  std::string exist = "true";
+  std::string allow = "true";
   for (size_t i = 0; i < users; ++i) {
     const std::string user = fmt::format("u{}", i + 1);
-    joins += fmt::format(" LEFT JOIN {} AS {} ON {}{}", UserRows(*schema.nodes()), user,
-                         Matches({user + ".id1", schema.nodes()->id_types[0]}, IdOf(table, i)),
-                         outlasts_withdrawal ? "" : fmt::format(" AND {}.present", user));
-    allowed += fmt::format(" AND {}.id1 IS NOT NULL", user);
+    joins += fmt::format(" LEFT JOIN {} AS {} ON {}", UserRows(*schema.nodes()), user,
+                         Matches({user + ".id1", schema.nodes()->id_types[0]}, IdOf(table, i)));
+    exist += fmt::format(" AND {}.id1 IS NOT NULL", user);
+    if (!outlasts_withdrawal) allow += fmt::format(" AND {}.present", user);
   }
-  return fmt::format("SELECT {}, {}, r.time, {} FROM {} AS r{}", IdOf(table, 0).AsText(),
-                     IdOf(table, 1).AsText(), allowed, PairRows(table), joins);
+  return fmt::format("SELECT {}, {}, r.time, {}, {} FROM {} AS r{}", IdOf(table, 0).AsText(),
+                     IdOf(table, 1).AsText(), exist, allow, PairRows(table), joins);
 }
 
 std::string JoinOnId(const Table& table, size_t column) {

@@ -5,9 +5,15 @@
 #include "server/sync/queries.h"
 
 namespace mutuals::sync {
+namespace {
+
+// A smaller load gains nothing by starting early.
+constexpr uint64_t kRowsPerHandOver = 100'000;
+
+}  // namespace
 
 Reconciler::Reconciler(std::shared_ptr<const Schema> schema, Mirror mirror,
-                       const ExpectedRemovals& expected)
+                       const v1::GetStatsResponse& stats, const ExpectedRemovals& expected)
     : schema_(std::move(schema)), mirror_(std::move(mirror)), expected_(expected) {
   for (const Table& table : schema_->tables) {
     if (const auto relation = InfoOf(table.kind()).relation) {
@@ -16,6 +22,8 @@ Reconciler::Reconciler(std::shared_ptr<const Schema> schema, Mirror mirror,
       nodes_.scope() = ScopeOf(*table.config);
     }
   }
+  if (stats.edge_count() == 0) first_load_[Kind::kEdges].emplace();
+  if (stats.membership_count() == 0) first_load_[Kind::kGroups].emplace();
   reader_ = StartThread(&Reconciler::ReadTables);
   comparer_ = StartThread(&Reconciler::CompareKinds);
 }
@@ -30,17 +38,16 @@ std::jthread Reconciler::StartThread(absl::Status (Reconciler::*work)()) {
   });
 }
 
-absl::StatusOr<Reconciler::Progress> Reconciler::TakeProgress(Clock::duration timeout) {
-  const Clock::time_point deadline = Clock::now() + timeout;
+absl::StatusOr<bool> Reconciler::Update(Progress& progress) {
   const MutexLock lock(mutex_);
-  while (!progress_.is_done && failure_.ok() && Clock::now() < deadline) {
-    advanced_.WaitUntil(mutex_, deadline);
-  }
   RETURN_IF_ERROR(failure_);
-  reconcile::ChangeSet changes = std::exchange(progress_.changes, {});
-  Progress taken = progress_;
-  taken.changes = std::move(changes);
-  return taken;
+  const bool has_changes = !progress_.changes.empty();
+  progress.changes.Splice(progress_.changes.TakeAll());
+  progress.has_all_protections = progress_.has_all_protections;
+  progress.is_done = progress_.is_done;
+  progress.summary = progress_.summary;
+  progress.as_of = progress_.as_of;
+  return has_changes;
 }
 
 absl::Status Reconciler::ReadTables() {
@@ -62,14 +69,23 @@ absl::Status Reconciler::ReadTables() {
 absl::Status Reconciler::ReadTable(Database& database, const Table& table) {
   RowReader reader(*table.config);
   std::optional<reconcile::PairComparison>& pairs = pairs_[table.kind()];
+  std::optional<reconcile::ChangeSet>& first_load = first_load_[table.kind()];
+  const auto add_pair = [&](const RowReader::Pair& pair) {
+    const auto [source, target] =
+        reconcile::Oriented(mirror_.IsSymmetric(table.kind()), pair.ids.first, pair.ids.second);
+    if (first_load) {
+      if (first_load->size() == kRowsPerHandOver) HandOver(table.kind(), first_load->TakeAll());
+      RETURN_IF_ERROR(first_load->Link(*InfoOf(table.kind()).relation, source, target, pair.time));
+    }
+    return pairs->AddWanted(source, target, pair.time);
+  };
   uint64_t skipped = 0;
   const auto take_row = [&](const pq::Row& row) {
     rows_read_.store(rows_read() + 1, std::memory_order_relaxed);
     if (!pairs) {
       if (const auto user = reader.ReadUser(row)) return nodes_.AddWanted(*user);
     } else if (const auto pair = reader.ReadPair(row)) {
-      if (!pair->is_allowed) return absl::OkStatus();
-      return pairs->AddWanted(pair->ids.first, pair->ids.second, pair->time);
+      return pair->is_allowed ? add_pair(*pair) : absl::OkStatus();
     }
     ++skipped;
     return absl::OkStatus();
@@ -80,6 +96,12 @@ absl::Status Reconciler::ReadTable(Database& database, const Table& table) {
   const MutexLock lock(mutex_);
   progress_.summary.skipped_rows += skipped;
   return absl::OkStatus();
+}
+
+void Reconciler::HandOver(Kind kind, reconcile::ChangeSet additions) {
+  const MutexLock lock(mutex_);
+  is_handed_over_[kind] = true;
+  progress_.changes.Splice(std::move(additions));
 }
 
 absl::Status Reconciler::CompareKinds() {
@@ -103,6 +125,7 @@ absl::Status Reconciler::CompareKind(Kind kind) {
   ASSIGN_OR_RETURN(reconcile::Difference difference, comparison.Finish(stop_.get_token()));
   RETURN_IF_ERROR(Guard(kind, difference));
   const MutexLock lock(mutex_);
+  if (is_handed_over_[kind]) difference.others = first_load_[kind]->TakeAll();
   progress_.summary.drift[kind] = difference.drift;
   progress_.changes.Splice(difference.TakeChanges());
   return absl::OkStatus();

@@ -12,7 +12,7 @@ namespace {
 using Severity = Problem::Severity;
 using Step = Problem::Step;
 
-constexpr char kServerFacts[] = R"sql(
+const std::string kServerFacts = fmt::format(R"sql(
   SELECT quote_ident(current_user), current_setting('wal_level') = 'logical',
     rolsuper OR rolreplication OR pg_has_role(to_regrole('rds_replication'), 'MEMBER') IS TRUE,
     to_regrole('rds_replication') IS NOT NULL,
@@ -23,8 +23,10 @@ constexpr char kServerFacts[] = R"sql(
     (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> $1),
     current_setting('max_replication_slots')::bigint,
     EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1
-            AND (NOT temporary OR database <> current_database()))
-  FROM pg_roles WHERE rolname = current_user)sql";
+            AND (NOT temporary OR database <> current_database())),
+    EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1), {}
+  FROM pg_roles WHERE rolname = current_user)sql",
+                                             kSlotKeepsTooMuch);
 
 // Columns that only some versions have are read through JSON. A table whose identity is FULL
 // refuses updates if a publication leaves any of its columns out, as version 18 does by default
@@ -55,7 +57,9 @@ constexpr char kPartFacts[] = R"(
     EXISTS (SELECT FROM others WHERE listing->>'prattrs' IS NOT NULL)
       OR EXISTS (SELECT FROM generated WHERE attgenerated = 'v')
       OR EXISTS (SELECT FROM generated, others WHERE publication->>'pubgencols' <> 's'),
-    $2 IN (SELECT * FROM leading_columns), $3 IN (SELECT * FROM leading_columns)
+    $2 IN (SELECT * FROM leading_columns), $3 IN (SELECT * FROM leading_columns),
+    ARRAY(SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
+          WHERE indrelid = $1::oid AND NOT indisvalid)::text ~ '[{,]"?mutuals_'
   FROM pg_class WHERE oid = $1::oid)";
 
 constexpr char kPublicationFacts[] = R"(
@@ -63,13 +67,14 @@ constexpr char kPublicationFacts[] = R"(
     starts_with(obj_description(p.oid, 'pg_publication'), $2),
     pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot AND NOT puballtables
       AND (coalesce(to_jsonb(p)->>'pubgencols', 's') = 's' OR NOT EXISTS (
-             SELECT FROM pg_attribute WHERE attgenerated <> '' AND attrelid = ANY ($4::oid[])))
+             SELECT FROM pg_attribute WHERE attgenerated <> '' AND attrelid = ANY ($3::oid[])))
       AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE prpubid = p.oid
                       AND coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs') IS NOT NULL)
-      AND (SELECT names @> $3::text[] AND names <@ $3::text[] FROM coalesce(ARRAY(
-             SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables
-             WHERE pubname = $1)) AS names)
   FROM (SELECT) AS one LEFT JOIN pg_publication p ON pubname = $1)";
+
+constexpr char kPublishedTables[] = R"(
+  SELECT c.oid::bigint FROM pg_publication_tables JOIN pg_namespace n ON nspname = schemaname
+  JOIN pg_class c ON relnamespace = n.oid AND relname = tablename WHERE pubname = $1)";
 
 struct PartFacts {
   std::string bare_name;
@@ -82,11 +87,13 @@ struct PartFacts {
   bool key_has_ids = false;
   bool full_breaks_updates = false;
   std::array<bool, 2> is_indexed = {};
+  // As an interrupted setup leaves.
+  bool has_unfinished_index = false;
 };
 
 class Checker {
  public:
-  Checker(Database& database, const Schema& schema, Problems& problems)
+  Checker(Database& database, Schema& schema, Problems& problems)
       : database_(database), schema_(schema), name_(schema.config->name), problems_(problems) {}
 
   absl::Status Run() {
@@ -137,6 +144,11 @@ class Checker {
                               "pg_drop_replication_slot('{}');",
                               name_)});
     }
+    schema_.is_slot_taken = row.Boolean(8);
+    if (row.Boolean(9)) {
+      problems_.push_back({.cause = "the slot keeps too much of the log, so sync is letting it go",
+                           .fix = "end the oldest write transaction in pg_stat_activity"});
+    }
   }
 
   absl::StatusOr<PartFacts> ReadFacts(const Table& table, const Part& part) {
@@ -151,7 +163,8 @@ class Checker {
                row.Boolean(5),
                row.Boolean(6),
                row.Boolean(7),
-               {row.Boolean(8), row.Boolean(9)}};
+               {row.Boolean(8), row.Boolean(9)},
+               row.Boolean(10)};
       return absl::OkStatus();
     };
     RETURN_IF_ERROR(database_.Query(
@@ -248,15 +261,22 @@ class Checker {
       if (is_indexed || (part.kind == 'p' && (i > 0 || !is_missing))) continue;
       is_missing = true;
       const std::string index = QuoteName(IndexName(part, facts[i], column_name, column));
-      const char* manner = part.kind == 'p' ? "" : " CONCURRENTLY";
+      const std::string drop =
+          fmt::format("DROP INDEX{} IF EXISTS {}.{};", part.kind == 'p' ? "" : " CONCURRENTLY",
+                      facts[i].schema, index);
+      const std::string definition =
+          fmt::format("{} ON {} ({});", index, part.name, QuoteName(column_name));
+      const std::string create =
+          part.kind == 'p'
+              ? fmt::format("SET lock_timeout = '2s'; CREATE INDEX {} RESET lock_timeout;",
+                            definition)
+              : "CREATE INDEX CONCURRENTLY " + definition;
       problems_.push_back(
           {Severity::kRefusesStart,
            fmt::format("no index of {} begins with {}, so every change would scan the table",
                        part.name, QuoteName(column_name)),
-           fmt::format("CREATE INDEX{} {} ON {} ({});", manner, index, part.name,
-                       QuoteName(column_name)),
-           Step::kAfterTransaction,
-           fmt::format("DROP INDEX{} IF EXISTS {}.{};", manner, facts[i].schema, index)});
+           facts[i].has_unfinished_index ? drop + " " + create : create, Step::kAfterTransaction,
+           drop});
     }
   }
 
@@ -267,52 +287,66 @@ class Checker {
     return name.size() <= kNameBytes ? name : fmt::format("mutuals_{}_{}", part.oid, column);
   }
 
-  absl::Status CheckPublication() {
-    std::set<std::string> tables;
-    ArrayText leaves;
-    const ArrayText oids = schema_.Oids();
+  // Returns whether it has every part that holds rows.
+  absl::StatusOr<bool> ReadPublishedTables() {
+    std::set<uint32_t> missing;
     for (const Table& table : schema_.tables) {
-      tables.insert(table.name());
       for (const Part& part : table.parts) {
-        if (part.kind != 'p') leaves.Add(part.name);
+        if (part.kind != 'p') missing.insert(part.oid);
       }
     }
+    RETURN_IF_ERROR(database_.Query(kPublishedTables, {pq::Text{name_}}, [&](const pq::Row& row) {
+      if (missing.erase(row.Integer(0)) == 0) schema_.unlisted_oids.push_back(row.Integer(0));
+      return absl::OkStatus();
+    }));
+    return missing.empty();
+  }
+
+  absl::Status CheckPublication() {
+    ASSIGN_OR_RETURN(const bool has_every_table, ReadPublishedTables());
+    std::set<std::string> tables;
+    for (const Table& table : schema_.tables) tables.insert(table.name());
     const auto check = [&](const pq::Row& row) {
       const std::string create = fmt::format(
           "CREATE PUBLICATION {} FOR TABLE {}{};", QuoteName(name_), fmt::join(tables, ", "),
           row.Boolean(0) ? " WITH (publish_generated_columns = stored)" : "");
+      const bool is_ours = row.Boolean(2);
+      const auto replace = [&](Severity severity, std::string_view fault) {
+        problems_.push_back(
+            {severity, fmt::format("the publication {} {}", name_, fault),
+             fmt::format("{}DROP PUBLICATION {}; {}",
+                         is_ours ? "" : "choose another `name`, or if nothing uses it, run ",
+                         QuoteName(name_), create),
+             is_ours ? Step::kInTransaction : Step::kNone});
+      };
       if (!row.Boolean(1)) {
         problems_.push_back({.cause = fmt::format("there is no publication named {}", name_),
                              .fix = create,
                              .step = Step::kInTransaction});
-      } else if (!row.Boolean(3)) {
-        const bool is_ours = row.Boolean(2);
-        problems_.push_back(
-            {.cause = fmt::format("the publication {} does not carry all the changes of just the "
-                                  "config's tables, with no column list or row filter",
-                                  name_),
-             .fix = fmt::format("{}DROP PUBLICATION {}; {}",
-                                is_ours ? "" : "choose another `name`, or if nothing uses it, run ",
-                                QuoteName(name_), create),
-             .step = is_ours ? Step::kInTransaction : Step::kNone});
+      } else if (!row.Boolean(3) || !has_every_table) {
+        replace(Severity::kFatal,
+                "does not carry every change of the config's tables, with no column list or row "
+                "filter");
+      } else if (!schema_.unlisted_oids.empty()) {
+        replace(Severity::kRefusesStart,
+                "has tables that the config did not list when sync started");
       }
       return absl::OkStatus();
     };
-    return database_.Query(
-        kPublicationFacts,
-        {pq::Text{name_}, pq::Text{kSetupMark}, pq::Text{leaves.text()}, pq::Text{oids.text()}},
-        check);
+    return database_.Query(kPublicationFacts,
+                           {pq::Text{name_}, pq::Text{kSetupMark}, pq::Text{schema_.Oids().text()}},
+                           check);
   }
 
   Database& database_;
-  const Schema& schema_;
+  Schema& schema_;
   const std::string& name_;
   Problems& problems_;
 };
 
 }  // namespace
 
-absl::Status CheckReplication(Database& database, const Schema& schema, Problems& problems) {
+absl::Status CheckReplication(Database& database, Schema& schema, Problems& problems) {
   return Checker(database, schema, problems).Run();
 }
 

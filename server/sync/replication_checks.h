@@ -11,7 +11,7 @@ namespace mutuals::sync {
 // statements that undo the setup.
 inline constexpr char kSetupMark[] = "Made for mutuals sync, whose teardown also runs: ";
 
-// `database` is in a transaction.
-absl::Status CheckReplication(Database& database, const Schema& schema, Problems& problems);
+// `database` is in a transaction. It also notes the slot and the publication in `schema`.
+absl::Status CheckReplication(Database& database, Schema& schema, Problems& problems);
 
 }  // namespace mutuals::sync

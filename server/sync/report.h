@@ -34,8 +34,7 @@ struct Summary {
 
 struct Observer {
   // Of the reconcile that is under way.
-  std::function<void(uint64_t rows)> on_read;
-  std::function<void(uint64_t changes, uint64_t total)> on_sent;
+  std::function<void(uint64_t rows_read, uint64_t changes_sent)> on_progress;
   std::function<void(const Summary&)> on_reconciled;
 };
 

@@ -1,5 +1,9 @@
 #include "server/sync/rows.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "server/base/limits.h"
 #include "server/base/utf8.h"
 #include "server/base/wall_clock.h"
@@ -17,7 +21,8 @@ constexpr auto kClockMargin = 10min;
 }  // namespace
 
 bool IsUsableId(std::string_view id) {
-  return !id.empty() && id.size() <= limits::kIdBytes && IsUtf8(id);
+  return !id.empty() && id.size() <= limits::kIdBytes &&
+         (std::ranges::all_of(id, absl::ascii_isascii) || IsUtf8(id));
 }
 
 RowReader::RowReader(const TableConfig& config)
@@ -38,7 +43,8 @@ std::optional<reconcile::PairIds> RowReader::ToIds(std::string_view first,
 std::optional<RowReader::Pair> RowReader::ReadPair(const pq::Row& row) {
   const std::optional<reconcile::PairIds> ids = ToIds(row.Bytes(0), row.Bytes(1));
   if (!ids) return std::nullopt;
-  return Pair{*ids, ReadTime(row, 2), row.Boolean(3)};
+  const bool users_exist = row.Boolean(3);
+  return Pair{*ids, ReadTime(row, 2), !users_exist, users_exist && row.Boolean(4)};
 }
 
 std::optional<v1::NodeState> RowReader::ReadUser(const pq::Row& row) const {

@@ -22,6 +22,7 @@ class RowReader {
   struct Pair {
     reconcile::PairIds ids;
     graph::Time time;
+    bool names_erased_user = false;
     // Whether its users are neither erased nor, where that matters, withdrawn.
     bool is_allowed = false;
   };

@@ -55,6 +55,9 @@ struct Schema {
   // Differs between servers, and between runs of one.
   std::string server_id;
   bool is_standby = false;
+  bool is_slot_taken = false;
+  // The tables of the publication that the config does not list.
+  std::vector<uint32_t> unlisted_oids;
 };
 
 }  // namespace mutuals::sync

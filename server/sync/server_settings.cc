@@ -30,15 +30,14 @@ absl::StatusOr<v1::GetStatsResponse> CheckServer(const client::Client& client,
                keys, limits::kLabelKeys);
 }
 
-absl::StatusOr<bool> ReconcilePolicy(const client::Client& client, const Config& config,
-                                     bool dry_run) {
-  if (!config.policy) return false;
-  ASSIGN_OR_RETURN(const auto stats, client.Call(&client::Stub::GetStats, {}));
-  if (Meaning(stats.policy()) == Meaning(*config.policy)) return false;
+bool PolicyDiffers(const Config& config, const v1::GetStatsResponse& stats) {
+  return config.policy && Meaning(*config.policy) != Meaning(stats.policy());
+}
+
+absl::Status SendPolicy(const Config& config, const client::Client& client) {
   v1::SetPolicyRequest request;
   *request.mutable_policy() = *config.policy;
-  if (!dry_run) RETURN_IF_ERROR(client.Call(&client::Stub::SetPolicy, request).status());
-  return true;
+  return client.Call(&client::Stub::SetPolicy, request).status();
 }
 
 }  // namespace mutuals::sync

@@ -10,8 +10,8 @@ namespace mutuals::sync {
 absl::StatusOr<v1::GetStatsResponse> CheckServer(const client::Client& client,
                                                  const Config& config);
 
-// Gives the server the config's policy, if it has one. Returns whether the server's was another.
-absl::StatusOr<bool> ReconcilePolicy(const client::Client& client, const Config& config,
-                                     bool dry_run);
+// False if the config has none.
+bool PolicyDiffers(const Config& config, const v1::GetStatsResponse& stats);
+absl::Status SendPolicy(const Config& config, const client::Client& client);
 
 }  // namespace mutuals::sync

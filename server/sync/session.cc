@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 using reconcile::Phase;
 
 constexpr auto kReconcileInterval = 24h;
-// Rows with no key can keep asking for reconciles.
-constexpr auto kPauseBetweenReconciles = 1s;
+// About a gigabyte of them.
+constexpr uint64_t kMostWaitingKeys = 50'000'000;
 constexpr auto kRepairPollInterval = 10ms;
 // How long a batch leaves the log to be flushed by others, and how long it waits in all.
 constexpr auto kUrgentFlushWait = 2ms;
@@ -32,9 +32,12 @@ Session::Session(Follower& follower)
       wait_for_visibility_(500us, 50ms),
       batch_retries_(20ms, 1s),
       skipped_rows_reported_(follower.metrics.skipped_rows.value()),
-      reconcile_retries_(200ms, 1min) {}
+      reconcile_retries_(200ms, 1min) {
+  follower_.feed.set_wait_check([this] { return CheckWhileServerIsAway(); });
+}
 
 Session::~Session() {
+  follower_.feed.set_wait_check({});
   follower_.metrics.is_leading = 0;
   AbandonReconcile({});
 }
@@ -50,17 +53,24 @@ absl::Status Session::Start() {
   graph_kind_ = client::KindOf(stats);
   RETURN_IF_ERROR(follower_.feed.AwaitTurn());
   const absl::Status started = stream_.Start(schema_);
-  follower_.has_started |= absl::IsAlreadyExists(started);
+  follower_.has_started |= absl::IsAlreadyExists(started) || absl::IsOutOfRange(started);
   RETURN_IF_ERROR(started);
   RETURN_IF_ERROR(follower_.feed.Claim());
   // No change may reach the server ahead of the policy.
-  ASSIGN_OR_RETURN(policy_differed_,
-                   ReconcilePolicy(follower_.client, follower_.config, /*dry_run=*/false));
+  RETURN_IF_ERROR(PrepareServer().status());
   follower_.has_started = true;
   follower_.metrics.is_leading = 1;
   follower_.failures.Clear();
   spdlog::info("following the database as {}", follower_.config.name);
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::GetStatsResponse> Session::PrepareServer() {
+  ASSIGN_OR_RETURN(v1::GetStatsResponse stats, follower_.client.Call(&client::Stub::GetStats, {}));
+  if (!PolicyDiffers(follower_.config, stats)) return stats;
+  RETURN_IF_ERROR(SendPolicy(follower_.config, follower_.client));
+  policy_differed_ = true;
+  return stats;
 }
 
 absl::Status Session::Step() {
@@ -72,10 +82,9 @@ absl::Status Session::Step() {
   ASSIGN_OR_RETURN(const bool has_keys, stream_.AwaitKeys(TimeToWait()));
   const bool is_urgent = has_keys || needs_batch_ || !keys_.empty();
   if (is_urgent || Clock::now() >= next_batch_) {
-    absl::StatusOr<Batch> batch = ReadBatch(is_urgent);
-    if (!batch.ok()) return Recover(batch.status());
-    RETURN_IF_ERROR(sender_.Send(std::move(batch->changes),
-                                 is_reconciled_ ? std::optional(batch->as_of) : std::nullopt));
+    absl::StatusOr<reconcile::ChangeSet> changes = ReadBatch(is_urgent);
+    if (!changes.ok()) return Recover(changes.status());
+    RETURN_IF_ERROR(sender_.Send(*std::move(changes), CurrentAsOf()));
     needs_batch_ = false;
     next_batch_ = Clock::now() + FeedWriter::kHeartbeat;
     batch_retries_.Reset();
@@ -98,14 +107,12 @@ absl::StatusOr<bool> Session::Inspect() {
     return absl::UnavailableError("the database is a standby; waiting for a primary");
   }
   follower_.metrics.setup_problems = found.problems.size();
-  // Each warning is logged once, and not at each try.
-  if (found.schema.fingerprint == follower_.judged_fingerprint) {
-    std::erase_if(found.problems,
-                  [](const Problem& each) { return each.severity < Problem::Severity::kFatal; });
-  }
-  RETURN_IF_ERROR(found.Judge(follower_.has_started ? Problem::Severity::kFatal
+  RETURN_IF_ERROR(found.Check(follower_.has_started ? Problem::Severity::kFatal
                                                     : Problem::Severity::kRefusesStart));
-  follower_.judged_fingerprint = found.schema.fingerprint;
+  if (std::exchange(follower_.judged_fingerprint, found.schema.fingerprint) !=
+      found.schema.fingerprint) {
+    for (const Problem& problem : found.problems) spdlog::warn("{}", problem.Describe());
+  }
   if (schema_ && found.schema.fingerprint == schema_->fingerprint) return false;
   schema_ = std::make_shared<const Schema>(std::move(found.schema));
   return true;
@@ -116,26 +123,37 @@ absl::StatusOr<bool> Session::Inspect() {
 absl::Status Session::Recover(absl::Status cause) {
   database_.Close();
   needs_batch_ = true;
-  while (true) {
-    if (absl::IsInternal(cause) || absl::IsUnauthenticated(cause)) return cause;
-    follower_.failures.Note(cause);
+  absl::StatusOr<bool> is_altered = std::move(cause);
+  do {
+    if (absl::IsInternal(is_altered.status())) return is_altered.status();
+    follower_.failures.Note(is_altered.status());
     follower_.client.Pause(batch_retries_.Next());
     RETURN_IF_ERROR(stream_.AwaitKeys({}).status());
-    const absl::StatusOr<bool> is_altered = Inspect();
-    cause = is_altered.status();
-    if (absl::IsUnavailable(cause) || absl::IsAborted(cause)) continue;
-    if (!is_altered.value_or(false)) return cause;
+    // Only a write finds out whether the cause is a server that has lost writes.
+    RETURN_IF_ERROR(sender_.Send({}, std::nullopt));
+    is_altered = Inspect();
+  } while (absl::IsUnavailable(is_altered.status()) || absl::IsAborted(is_altered.status()));
+  RETURN_IF_ERROR(is_altered.status());
+  if (!*is_altered) return absl::OkStatus();
 
-    // A new partition or a rewritten table may hold blocks that the stream never carried.
-    follower_.failures.Clear();
-    sender_.set_lacks_protections(true);
-    is_reconciled_ = false;
-    AbandonReconcile({});
-    return stream_.SetSchema(schema_);
-  }
+  // A new partition or a rewritten table may hold blocks that the stream never carried.
+  follower_.failures.Clear();
+  sender_.set_lacks_protections(true);
+  incomplete_since_ = std::min(incomplete_since_, last_batch_);
+  AbandonReconcile({});
+  return stream_.SetSchema(schema_);
 }
 
-absl::StatusOr<Session::Batch> Session::ReadBatch(bool is_urgent) {
+// The stream is not worth any harm to the database, or any amount of disk.
+absl::Status Session::CheckWhileServerIsAway() {
+  if (stream_.key_count() > kMostWaitingKeys) {
+    return absl::UnavailableError("too many changes are waiting; a reconcile will find them");
+  }
+  absl::StatusOr<Preflight> found = RunPreflight(database_, follower_.config, Purpose::kFollow);
+  return found.ok() ? found->Check(Problem::Severity::kFatal) : absl::OkStatus();
+}
+
+absl::StatusOr<reconcile::ChangeSet> Session::ReadBatch(bool is_urgent) {
   ASSIGN_OR_RETURN(const Snapshot snapshot,
                    database_.BeginSnapshot(*schema_, Database::Access::kByKey));
   RETURN_IF_ERROR(AwaitStream(snapshot, is_urgent));
@@ -154,7 +172,8 @@ absl::StatusOr<Session::Batch> Session::ReadBatch(bool is_urgent) {
   ASSIGN_OR_RETURN(reconcile::ChangeSet changes, lookup.Finish());
   RETURN_IF_ERROR(database_.End());
   keys_ = std::move(not_yet_visible);
-  return Batch{std::move(changes), snapshot.time};
+  last_batch_ = snapshot.time;
+  return changes;
 }
 
 absl::Status Session::AwaitStream(const Snapshot& snapshot, bool is_urgent) {
@@ -170,6 +189,8 @@ absl::Status Session::AwaitStream(const Snapshot& snapshot, bool is_urgent) {
 
 void Session::NoteMissingKey(const Key& key) {
   reconcile_due_ = {};
+  incomplete_since_ = std::min(incomplete_since_, last_batch_);
+  if (key.cause == Key::Cause::kUnknownTable) return;
   if (key.cause == Key::Cause::kUnidentifiedRow) return follower_.expected.Add(key.kind, 1);
   for (const KindInfo& info : kKinds) {
     // Every pair goes with its users.
@@ -177,6 +198,13 @@ void Session::NoteMissingKey(const Key& key) {
       follower_.expected.Add(info.kind, ExpectedRemovals::kAll);
     }
   }
+}
+
+// Nothing until the first reconcile has ended.
+std::optional<graph::Time> Session::CurrentAsOf() const {
+  const graph::Time time = std::min(
+      {last_batch_, incomplete_since_, reconcile_ ? reconcile_->mends_since : last_batch_});
+  return time == graph::Time() ? std::nullopt : std::optional(time);
 }
 
 void Session::ReportSkippedRows() {
@@ -193,31 +221,27 @@ void Session::MaybeStartReconcile() {
   // One that waits for room on the server must not hold up the erasures that the next will find.
   if (reconcile_ && !(reconcile_->progress.is_done && sender_.is_server_full())) return;
   AbandonReconcile({});
-  const absl::StatusOr<bool> differed =
-      ReconcilePolicy(follower_.client, follower_.config, /*dry_run=*/false);
-  if (!differed.ok()) return follower_.failures.Note(differed.status());
-  policy_differed_ |= *differed;
+  const absl::StatusOr<v1::GetStatsResponse> stats = PrepareServer();
+  if (!stats.ok()) return follower_.failures.Note(stats.status());
   reconcile_due_ = Clock::now() + kReconcileInterval;
   const ExpectedRemovals expected = std::exchange(follower_.expected, {});
-  reconcile_ = {std::make_unique<Reconciler>(schema_, mirror(), expected), expected};
+  reconcile_ = {std::make_unique<Reconciler>(schema_, mirror(), *stats, expected), expected,
+                std::exchange(incomplete_since_, graph::Time::max())};
 }
 
 void Session::TakeRepairs() {
   if (!reconcile_) return;
   Reconciler::Progress& progress = reconcile_->progress;
   if (!progress.is_done) {
-    absl::StatusOr<Reconciler::Progress> news = reconcile_->reconciler->TakeProgress({});
-    if (!news.ok()) {
-      follower_.failures.Note(Annotate("a reconcile will be tried again", news.status()));
+    const absl::StatusOr<bool> has_repairs = reconcile_->reconciler->Update(progress);
+    if (!has_repairs.ok()) {
+      follower_.failures.Note(Annotate("a reconcile will be tried again", has_repairs.status()));
       return AbandonReconcile(reconcile_retries_.Next());
     }
     // Its snapshot is ahead of the stream too.
-    needs_batch_ |= !news->changes.empty();
-    progress.changes.Splice(std::move(news->changes));
-    news->changes = std::move(progress.changes);
-    progress = *std::move(news);
-    if (!progress.is_done) follower_.observer.on_read(reconcile_->reconciler->rows_read());
+    needs_batch_ |= *has_repairs;
   }
+  follower_.observer.on_progress(reconcile_->reconciler->rows_read(), reconcile_->repairs_sent);
   if (progress.has_all_protections && progress.changes.empty(Phase::kRemove)) {
     sender_.set_lacks_protections(false);
   }
@@ -225,14 +249,13 @@ void Session::TakeRepairs() {
 }
 
 Phase Session::EndOfRepairs() const {
-  return std::min(sender_.first_held(),
-                  reconcile_->progress.is_done ? Phase::kEnd : Phase::kRelease);
+  return std::min(sender_.first_held(), reconcile_->progress.first_unready());
 }
 
 absl::Status Session::SendRepairs() {
   if (!reconcile_ || needs_batch_) return absl::OkStatus();
   reconcile::ChangeSet& unsent = reconcile_->progress.changes;
-  Spool repairs = unsent.TakeWrite(std::min(EndOfRepairs(), unsent.EndOfFirstPhase()));
+  Spool repairs = unsent.TakeWriteOfOnePhase(EndOfRepairs());
   if (repairs.empty()) return absl::OkStatus();
   reconcile_->repairs_sent += repairs.size();
   if (!reconcile_->looked_up.empty()) {
@@ -243,17 +266,16 @@ absl::Status Session::SendRepairs() {
       return key.AppendTo(keys_);
     }));
   }
-  follower_.observer.on_sent(reconcile_->repairs_sent, reconcile_->repairs_sent + unsent.size());
+
   return sender_.SendWrite(repairs, std::nullopt);
 }
 
 void Session::FinishReconcile() {
   Summary summary = std::move(reconcile_->progress.summary);
   summary.policy_differed = std::exchange(policy_differed_, false);
+  earliest_reconcile_ = EarliestReconcileAfter(reconcile_->began);
   reconcile_.reset();
   reconcile_retries_.Reset();
-  earliest_reconcile_ = Clock::now() + kPauseBetweenReconciles;
-  is_reconciled_ = true;
   needs_batch_ = true;
   skipped_rows_reported_ += summary.skipped_rows;
   follower_.metrics.Record(summary);
@@ -266,6 +288,7 @@ void Session::FinishReconcile() {
 // Another takes its place after `pause`.
 void Session::AbandonReconcile(Clock::duration pause) {
   if (reconcile_) {
+    incomplete_since_ = std::min(incomplete_since_, reconcile_->mends_since);
     for (const KindInfo& info : kKinds) {
       follower_.expected.Add(info.kind, reconcile_->expected[info.kind]);
     }

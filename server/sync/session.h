@@ -50,15 +50,12 @@ class Session {
   absl::Status Run();
 
  private:
-  struct Batch {
-    reconcile::ChangeSet changes;
-    graph::Time as_of;
-  };
-
   // A reconcile that is under way.
   struct Reconcile {
     std::unique_ptr<Reconciler> reconciler;
     ExpectedRemovals expected;
+    graph::Time mends_since;
+    Clock::time_point began = Clock::now();
     // Its changes are the repairs that have yet to be sent.
     Reconciler::Progress progress;
     uint64_t repairs_sent = 0;
@@ -66,16 +63,20 @@ class Session {
   };
 
   absl::Status Start();
+  // Gives it the policy, and returns its statistics.
+  absl::StatusOr<v1::GetStatsResponse> PrepareServer();
   absl::Status Step();
   Clock::duration TimeToWait();
   // Runs the preflight. Returns whether the schema is new.
   absl::StatusOr<bool> Inspect();
   absl::Status Recover(absl::Status cause);
+  absl::Status CheckWhileServerIsAway();
   Mirror mirror() const { return {&follower_.client, graph_kind_, follower_.feed.revision()}; }
 
-  absl::StatusOr<Batch> ReadBatch(bool is_urgent);
+  absl::StatusOr<reconcile::ChangeSet> ReadBatch(bool is_urgent);
   absl::Status AwaitStream(const Snapshot& snapshot, bool is_urgent);
   void NoteMissingKey(const Key& key);
+  std::optional<graph::Time> CurrentAsOf() const;
   void ReportSkippedRows();
 
   void MaybeStartReconcile();
@@ -96,6 +97,7 @@ class Session {
   Spool keys_;
   // Whether a batch must come before the next repair.
   bool needs_batch_ = true;
+  graph::Time last_batch_;
   Clock::time_point next_batch_;
   Backoff wait_for_visibility_;
   Backoff batch_retries_;
@@ -103,8 +105,8 @@ class Session {
   Clock::time_point next_skip_report_;
 
   std::optional<Reconcile> reconcile_;
-  // Whether the server lacks nothing but what the stream has yet to bring.
-  bool is_reconciled_ = false;
+  // The server may lack changes from this time on, which only the next reconcile will bring.
+  graph::Time incomplete_since_;
   bool policy_differed_ = false;
   Clock::time_point reconcile_due_;
   Clock::time_point earliest_reconcile_;

@@ -16,11 +16,15 @@ using Step = Problem::Step;
 // While a statement waits for a lock, the application's queries wait behind it.
 constexpr char kBegin[] = "BEGIN;\nSET LOCAL lock_timeout = '2s';\n";
 
-// A table that is still published elsewhere must keep its identity.
+// A table that is still published elsewhere must keep its identity, and another sync may rely on
+// the same rights and indexes.
 constexpr char kReadPublication[] = R"(
   SELECT starts_with(comment, $2), statement, EXISTS (
     SELECT FROM pg_publication_tables WHERE pubname <> $1
     AND starts_with(statement, format('ALTER TABLE IF EXISTS %I.%I ', schemaname, tablename)))
+    OR NOT starts_with(statement, 'ALTER TABLE') AND EXISTS (
+      SELECT FROM pg_publication
+      WHERE pubname <> $1 AND starts_with(obj_description(oid, 'pg_publication'), $2))
   FROM pg_publication p CROSS JOIN obj_description(p.oid, 'pg_publication') AS comment
   LEFT JOIN unnest(CASE WHEN starts_with(comment, $2)
                    THEN substr(comment, length($2) + 1)::text[] END) AS statement ON true
@@ -71,7 +75,9 @@ std::string NoteUndos(const Config& config, const Publication& publication,
   ArrayText undos;
   for (const Publication::Undo& undo : publication.undos) undos.Add(undo.statement);
   for (const Problem& problem : problems) {
-    if (!problem.undo.empty()) undos.Add(problem.undo);
+    const bool is_noted =
+        std::ranges::count(publication.undos, problem.undo, &Publication::Undo::statement) > 0;
+    if (!problem.undo.empty() && !is_noted) undos.Add(problem.undo);
   }
   return fmt::format("\n-- For --print-teardown:\nCOMMENT ON PUBLICATION {} IS {};\n",
                      QuoteName(config.name), QuoteLiteral(kSetupMark + undos.text()));
@@ -85,7 +91,7 @@ absl::StatusOr<std::string> SetupScript(const Config& config) {
   Preflight unscripted;
   std::ranges::copy_if(found.problems, std::back_inserter(unscripted.problems),
                        [](const Problem& problem) { return problem.step == Step::kNone; });
-  RETURN_IF_ERROR(unscripted.Judge(Problem::Severity::kRefusesStart));
+  RETURN_IF_ERROR(unscripted.Check(Problem::Severity::kRefusesStart));
   if (found.problems.size() == unscripted.problems.size()) {
     return Comment("The database is ready for mutuals sync.");
   }
@@ -106,17 +112,19 @@ absl::StatusOr<std::string> TeardownScript(const Config& config) {
                  "--print-setup did not make the publication {}. If nothing else uses it, run {}",
                  config.name, drop);
   }
-  // No transaction, so that a table which has since been dropped does not stop the rest.
-  std::string script = fmt::format(
-      "{}SET lock_timeout = '2s';\n{}\n",
-      Comment("Undoes the setup for mutuals sync. Stop sync, then run it as an administrator."),
-      drop);
+  // A table may lose its identity only together with the publication. The rest comes afterwards, so
+  // that a table which has since been dropped stops nothing.
+  std::string identities;
+  std::string rest;
   for (auto undo = publication.undos.rbegin(); undo != publication.undos.rend(); ++undo) {
-    script += undo->would_harm
-                  ? Comment("Another publication has this table, so not: " + undo->statement)
-                  : undo->statement + "\n";
+    (undo->statement.starts_with("ALTER TABLE") ? identities : rest) +=
+        undo->would_harm ? Comment("Another publication may need this, so not: " + undo->statement)
+                         : undo->statement + "\n";
   }
-  return script;
+  return fmt::format(
+      "{}{}{}\n{}COMMIT;\n\nSET lock_timeout = '2s';\n{}",
+      Comment("Undoes the setup for mutuals sync. Stop sync, then run it as an administrator."),
+      kBegin, drop, identities, rest);
 }
 
 }  // namespace mutuals::sync

@@ -73,6 +73,8 @@ absl::StatusOr<PreparedImport> PrepareReplacement(const client::Client& client,
   RETURN_IF_ERROR(comparison.ReadServer(client, stats.revision(), {}));
   ASSIGN_OR_RETURN(reconcile::Difference difference, comparison.Finish({}));
   if (!allow_shrink) difference.GuardAgainstShrinking();
+  // That is what a dump leaves if it fails at once.
+  if (!allow_shrink && prepared.summary.is_blank) difference.WithholdRemovals();
   prepared.drift = difference.drift;
   RETURN_IF_ERROR(QueueWrites(difference.TakeChanges(), prepared));
   return prepared;

@@ -77,3 +77,10 @@ def test_a_bad_file_changes_nothing(server):
     done = server.cli("import", "-", "--replace", input="source,target\nc,d\ne\n")
     assert done.returncode == 1 and pairs_of(server) == {("a", "b")}
     assert server.cli("import", "-", "--allow-shrink", input="").returncode == 2
+
+
+def test_a_dump_that_wrote_nothing_is_not_an_empty_table(server):
+    server.add("a-b")
+    done = server.cli("import", "-", "--replace", input="")
+    assert done.returncode == 1 and "--allow-shrink" in done.stderr and pairs_of(server)
+    assert replace(server, "source,target\n")["removed"] == 1

@@ -273,6 +273,31 @@ def test_users_whose_erasure_is_withheld_keep_their_blocks(app, server):
     app.sql("DELETE FROM users")
     assert server.cli("sync", app.config, "--once").returncode == 1
     assert graph_of(server) == graph
+    follower = app.follow(server)
+    app.sql("UPDATE blocks SET source = 'again'")
+    follower.catch_up()
+    assert graph_of(server) == graph
+
+
+def test_a_server_that_lost_everything_is_noticed_while_a_users_change_waits(app, server):
+    server.fixed_address = server.address
+    app.create().sql(ROWS)
+    follower = app.follow(server)
+    follower.process.send_signal(signal.SIGSTOP)
+    server.restart(kill=True)
+    app.sql("UPDATE users SET seen = now()")
+    follower.process.send_signal(signal.SIGCONT)
+    follower.catch_up()
+    assert graph_of(server) == GRAPH
+
+
+@pytest.mark.parametrize("follows", [False, True])
+def test_a_large_first_load_is_counted_without_its_repeats(app, server, follows):
+    app.create(sections=EDGES + BLOCKS).sql(
+        "INSERT INTO friendships (requester, addressee) SELECT n, n # 1 "
+        "FROM generate_series(0, 209999) AS n; INSERT INTO blocks VALUES (1, 1, 2)")
+    summary = app.follow(server).summaries()[0] if follows else app.once(server)
+    assert summary["edges"]["added"] == server.GetStats().edge_count == 105_000
 
 
 @on_each_version

@@ -2,11 +2,12 @@
 import signal
 import threading
 
+import psycopg2
 import pytest
 
 from harness import run, wait_until
-from syncing import (BLOCKS, EDGES, NODES, SCHEMA, graph_for, graph_of, on_each_version, pairs_of,
-                     section)
+from syncing import (BLOCKS, EDGES, EVERYTHING, NODES, SCHEMA, graph_for, graph_of,
+                     on_each_version, pairs_of, section)
 
 PAIRS = "CREATE TABLE pairs (id serial PRIMARY KEY, a int, b int)"
 PAIR_BLOCKS = section("blocks", "pairs")
@@ -111,16 +112,49 @@ def test_the_setup_mends_all_that_the_preflight_names_and_the_teardown_undoes_it
         assert fix in problems
     assert "public.dismissals REPLICA" not in problems
 
-    app.follow(server).stop()
+    follower = app.follow(server)
     assert app.run_script("--print-setup") == "-- The database is ready for mutuals sync.\n"
-    # A config that grows is set up again.
+    # A config that grows is set up again, and meanwhile the old one is still followed.
     app.sql(PAIRS)
-    app.configure(app.config.read_text().split("\n", 2)[2] + PAIR_BLOCKS)
+    app.configure(EVERYTHING + PAIR_BLOCKS)
+    app.run_script("--print-setup")
+    app.sql(USERS + "; INSERT INTO blocks VALUES (1, 1, 2); INSERT INTO pairs VALUES (1, 3, 4)")
+    follower.catch_up()
+    assert pairs_of(server, "block") == {("1", "2")}
+    follower.stop()
     app.follow(server).stop()
+    assert pairs_of(server, "block") == {("1", "2"), ("3", "4")}
     app.run_script("--print-teardown")
     app.sql("DROP TABLE pairs")
     assert app.database.dump("--schema-only", url=url) == before
     assert app.sql("SELECT rolreplication FROM pg_roles WHERE rolname = %s", app.name) == [(False,)]
+
+
+def test_a_setup_that_was_cut_short_can_be_run_again(app, server):
+    app.create(PAIRS + "; INSERT INTO pairs VALUES (1, 1, 2), (2, 1, 3)", PAIR_BLOCKS)
+    with pytest.raises(psycopg2.IntegrityError):
+        app.sql("CREATE UNIQUE INDEX CONCURRENTLY mutuals_pairs_a ON pairs (a)")
+    assert app.follow(server).summaries()[0]["blocks"]["added"] == 2
+
+
+def test_a_teardown_that_cannot_drop_the_publication_leaves_the_identities(app):
+    app.create("CREATE TABLE pairs (a int, b int)", PAIR_BLOCKS).run_script("--print-setup")
+    app.sql(f"ALTER TABLE pairs OWNER TO {app.name}")
+    script = run("sync", app.config, "--print-teardown").stdout
+    app.database.load("\\set ON_ERROR_STOP off\n" + script, app.url)
+    app.sql("DELETE FROM pairs")
+    assert app.sql("SELECT pubname FROM pg_publication") == [(app.name,)]
+
+
+def test_the_teardown_spares_what_another_sync_needs(app, server):
+    app.create(PAIRS, PAIR_BLOCKS).run_script("--print-setup")
+    first = app.config.read_text()
+    second = first.replace(f'name = "{app.name}"', 'name = "second"')
+    for config, flag in [(second, "--print-setup"), (first, "--print-teardown")]:
+        app.config.write_text(config)
+        app.run_script(flag)
+    app.config.write_text(second)
+    assert app.launch(server).await_reconcile()
 
 
 def test_the_teardown_spares_what_another_publication_needs(app):
@@ -216,6 +250,10 @@ def test_sync_never_stays_a_synchronous_standby(lone_app, server):
     wait_until(lambda: not slots(lone_app))
     set_synchronous_standbys(lone_app, "FIRST 1 (mutuals2)")
     follower.catch_up()
+    server.kill()
+    follower.await_log("waiting for the server")
+    set_synchronous_standbys(lone_app, "*")
+    wait_until(lambda: not slots(lone_app))
 
 
 def test_a_commit_that_streams_before_it_is_visible_is_not_lost(lone_app, server):
@@ -263,7 +301,8 @@ def test_a_new_partition_without_a_full_identity_is_still_followed(app, server):
     follower.await_log("ALTER TABLE public.blocks_1 REPLICA IDENTITY FULL;")
     follower.catch_up()
     app.sql("DELETE FROM blocks WHERE id = -1; UPDATE blocks SET blocked = 5")
-    wait_until(lambda: pairs_of(server, "block") == {("3", "5")})
+    follower.catch_up()
+    assert pairs_of(server, "block") == {("3", "5")}
 
 
 def test_a_table_that_is_being_rewritten_is_not_read_as_empty(app, server):
@@ -340,6 +379,23 @@ def test_the_database_keeps_no_log_for_sync(app, server):
                                    "WHERE slot_name = %s", position, app.name) == [(True,)])
     follower.stop()
     wait_until(lambda: not slots(app))
+
+
+def test_a_forgotten_transaction_neither_fills_the_disk_nor_stops_blocks(lone_app, server):
+    app = lone_app.create(PAIRS, PAIR_BLOCKS)
+    app.sql("ALTER SYSTEM SET max_wal_size = '256MB'")
+    app.sql("SELECT pg_reload_conf()")
+    follower = app.follow(server)
+    with app.connect() as connection, connection.cursor() as forgotten:
+        forgotten.execute("BEGIN; INSERT INTO pairs VALUES (1, 1, 2)")
+        for _ in range(66):  # Each moves the log on by 16 MB.
+            app.sql("SELECT pg_logical_emit_message(false, 'test', ''), pg_switch_wal()")
+        follower.await_log("keeps too much of the log")
+        app.sql("INSERT INTO pairs VALUES (2, 3, 4)")
+        wait_until(lambda: pairs_of(server, "block") == {("3", "4")})
+        forgotten.execute("COMMIT")
+    follower.catch_up()
+    assert len(pairs_of(server, "block")) == 2
 
 
 def test_a_standby_replaces_a_copy_that_hangs_and_that_copy_cannot_write(lone_app, server):

@@ -50,8 +50,7 @@ absl::Status Serve(CommandLine& line) {
               "Seconds that a replica serves while out of touch with PostgreSQL");
 
   line.Group("Logging");
-  line.Choice("--log-format", log_format, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}},
-              "How to write the log on stderr");
+  BindLogFormat(line, log_format);
   line.Number("--slow-query-ms", options.transport.slow_query_ms, 0.0, 1e9,
               "Log reads that take longer; 0 logs none");
   RETURN_IF_ERROR(line.Parse());

@@ -100,17 +100,14 @@ absl::Status Run(const SyncFlags& flags, const client::Client& client) {
     return absl::OkStatus();
   }
   Progress reading("Read", "row");
-  Progress sending("Sent", "change");
-  const sync::Observer observer = {
-      .on_read = [&](uint64_t rows) { reading.Update(rows); },
-      .on_sent = [&](uint64_t sent,
-                     uint64_t total) { sending.Update(sent, sent / static_cast<double>(total)); },
-      .on_reconciled =
-          [&](const sync::Summary& summary) {
-            reading.Erase();
-            sending.Erase();
-            PrintSummary(summary, flags);
-          }};
+  const auto show_progress = [&](uint64_t rows, uint64_t changes) {
+    reading.Update(rows, std::nullopt, " and sent " + Counted(changes, "change"));
+  };
+  const auto show_summary = [&](const sync::Summary& summary) {
+    reading.Erase();
+    PrintSummary(summary, flags);
+  };
+  const sync::Observer observer = {show_progress, show_summary};
   if (!flags.once && !flags.dry_run) return Follow(flags, config, client, observer);
   return sync::ReconcileOnce(config, client, {flags.dry_run, flags.allow_shrink}, observer);
 }
