@@ -123,10 +123,7 @@ std::optional<std::string> FindInvalidText(const protobuf::Message& message) {
 
 absl::Status ParseRequest(std::string_view bytes, protobuf::Message& request) {
   const protobuf::Descriptor& type = *request.GetDescriptor();
-  if (HasTooManyValues(bytes, type)) {
-    return Invalid("the request has more than {} ids and other values; split it",
-                   limits::kRequestValues);
-  }
+  if (HasTooManyValues(bytes, type)) return TooManyValuesError();
   if (request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     const std::optional<UnknownField> unknown =
         FindUnknownField(request, type, *request.GetReflection());
@@ -136,6 +133,11 @@ absl::Status ParseRequest(std::string_view bytes, protobuf::Message& request) {
   }
   if (const auto path = FindInvalidText(request)) return Invalid("{}: not UTF-8", *path);
   return Invalid("the request is not a {}", request.GetTypeName());
+}
+
+absl::Status TooManyValuesError() {
+  return Invalid("the request has more than {} ids and other values; split it",
+                 limits::kRequestValues);
 }
 
 absl::Status MissingRequestError() { return Invalid("the call has no request"); }

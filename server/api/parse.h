@@ -16,5 +16,6 @@ absl::Status ParseRequest(std::string_view bytes, google::protobuf::Message& req
 
 // For a call that ended before it had sent one.
 absl::Status MissingRequestError();
+absl::Status TooManyValuesError();
 
 }  // namespace mutuals::api

@@ -65,8 +65,8 @@ absl::Status AccessFlags::CheckExposure(const std::string& address,
   }
   if (!credentials.has_tokens() && sources_.client_ca_file.empty() && !allow_unauthenticated_) {
     missing.emplace_back(
-        "authentication (--write-token-file, --read-token-file or --tls-client-ca, or waive it "
-        "with --allow-unauthenticated)");
+        "authentication (--write-token-file, --read-token-file, --suggest-token-file or "
+        "--tls-client-ca, or waive it with --allow-unauthenticated)");
   }
   if (missing.empty()) return absl::OkStatus();
   return UsageError("{} is beyond loopback, which needs {}", address, fmt::join(missing, " and "));

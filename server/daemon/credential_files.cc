@@ -20,6 +20,8 @@ using transport::Token;
 
 // A file must stay the same for this long, so that half a token is not taken for a whole one.
 constexpr std::chrono::milliseconds kPollInterval{500};
+// As `jq -r .token` does if a secret could not be fetched. Anyone could guess these.
+constexpr const char* kMissingValues[] = {"null", "undefined", "None", "nil"};
 
 absl::StatusOr<std::vector<Token>> ParseTokens(std::string_view origin, absl::string_view text,
                                                const char* separators, Access access) {
@@ -32,6 +34,11 @@ absl::StatusOr<std::vector<Token>> ParseTokens(std::string_view origin, absl::st
       return Error(Code::kInvalidArgument,
                    "{}: token {} must be at most {} ASCII characters, with no spaces", origin,
                    tokens.size() + 1, limits::kTokenBytes);
+    }
+    if (std::ranges::count(kMissingValues, token) > 0) {
+      return Error(Code::kInvalidArgument,
+                   "{}: token {} is what a script prints for a missing value", origin,
+                   tokens.size() + 1);
     }
     tokens.push_back({{token.data(), token.size()}, access});
   }
@@ -70,6 +77,7 @@ absl::StatusOr<std::unique_ptr<CredentialFiles>> CredentialFiles::Read(
     RETURN_IF_ERROR(ReadTokenFile(self->token_files_.back()));
   }
   ASSIGN_OR_RETURN(const std::vector<Token> tokens, self->MergeTokens());
+  for (TokenFile& file : self->token_files_) file.in_force = file.next;
   self->credentials_.emplace(tokens, std::move(tls));
   return self;
 }
@@ -91,8 +99,8 @@ void CredentialFiles::AddSeries(metrics::Registry& registry) const {
                       [this] { return credentials_->tls()->expiry.time_since_epoch().count(); });
 }
 
-void CredentialFiles::Reload() {
-  const std::vector<absl::Status> failures = ReloadAll();
+void CredentialFiles::Reload(Scope scope) {
+  const std::vector<absl::Status> failures = TryReload(scope);
   for (const absl::Status& failure : failures) {
     spdlog::error("cannot reload, so the old credentials stay in force: {}", MessageOf(failure));
   }
@@ -104,22 +112,22 @@ void CredentialFiles::Tick() {
   if (Clock::now() < next_poll_) return;
   next_poll_ = Clock::now() + kPollInterval;
   bool changed = false;
-  bool changing = false;
-  for (WatchedFile* file : files()) {
-    const WatchedFile::State state = file->Poll();
-    changed |= state == WatchedFile::State::kChanged;
-    changing |= state == WatchedFile::State::kChanging;
-  }
-  if (changing) return;
+  for (WatchedFile* file : files()) changed |= file->Poll();
   // A failure may pass by itself, as a lack of descriptors does. Only its end is reported.
-  if (changed || (stale_ && ReloadAll().empty())) Reload();
+  if (changed || (stale_ && TryReload(Scope::kSettled).empty())) Reload(Scope::kSettled);
 }
 
-std::vector<absl::Status> CredentialFiles::ReloadAll() {
+std::vector<absl::Status> CredentialFiles::TryReload(Scope scope) {
+  const auto is_due = [&](const WatchedFile& file) {
+    return scope == Scope::kAll || file.is_settled();
+  };
   std::vector<absl::Status> failures;
-  for (TokenFile& file : token_files_) failures.push_back(ReadTokenFile(file));
+  for (TokenFile& file : token_files_) {
+    file.next = file.in_force;
+    if (is_due(file.file)) failures.push_back(ReadTokenFile(file));
+  }
   failures.push_back(ReloadTokens());
-  failures.push_back(ReloadTls());
+  if (is_due(certificate_) && is_due(key_) && is_due(client_ca_)) failures.push_back(ReloadTls());
   std::erase(failures, absl::OkStatus());
   stale_ = !failures.empty();
   return failures;
@@ -127,7 +135,7 @@ std::vector<absl::Status> CredentialFiles::ReloadAll() {
 
 absl::Status CredentialFiles::ReadTokenFile(TokenFile& token_file) {
   ASSIGN_OR_RETURN(const std::string text, token_file.file.Read());
-  ASSIGN_OR_RETURN(token_file.tokens,
+  ASSIGN_OR_RETURN(token_file.next,
                    ParseTokens(token_file.file.path(), text, "\r\n", token_file.access));
   return absl::OkStatus();
 }
@@ -135,7 +143,7 @@ absl::Status CredentialFiles::ReadTokenFile(TokenFile& token_file) {
 absl::StatusOr<std::vector<Token>> CredentialFiles::MergeTokens() const {
   std::vector<Token> all = listed_tokens_;
   for (const TokenFile& file : token_files_) {
-    all.insert(all.end(), file.tokens.begin(), file.tokens.end());
+    all.insert(all.end(), file.next.begin(), file.next.end());
   }
   std::map<std::string_view, Access> rights;
   for (const Token& token : all) {
@@ -150,6 +158,7 @@ absl::StatusOr<std::vector<Token>> CredentialFiles::MergeTokens() const {
 absl::Status CredentialFiles::ReloadTokens() {
   ASSIGN_OR_RETURN(const std::vector<Token> tokens, MergeTokens());
   credentials_->ReplaceTokens(tokens);
+  for (TokenFile& file : token_files_) file.in_force = file.next;
   return absl::OkStatus();
 }
 
@@ -165,9 +174,8 @@ absl::Status CredentialFiles::ReloadTls() {
   ASSIGN_OR_RETURN(transport::TlsPem pem, ReadTls());
   if (pem == credentials_->tls()->pem) return absl::OkStatus();
   ASSIGN_OR_RETURN(std::shared_ptr<const TlsConfig> tls, TlsConfig::Parse(std::move(pem)));
-  if (tls->expiry <= std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())) {
-    return Error(Code::kInvalidArgument, "the certificate in {} has expired", certificate_.path());
-  }
+  // One that is not valid yet is tried again until it is.
+  RETURN_IF_ERROR(Annotate(certificate_.path(), tls->CheckIsValidNow()));
   credentials_->ReplaceTls(std::move(tls));
   return absl::OkStatus();
 }

@@ -44,16 +44,19 @@ class CredentialFiles {
   const transport::Credentials& credentials() const { return *credentials_; }
   void AddSeries(metrics::Registry& registry) const;
 
-  void Reload();
+  void Reload() { Reload(Scope::kAll); }
   // Reloads once a change to the files has settled. Call it many times a second.
   void Tick();
 
  private:
+  enum class Scope { kAll, kSettled };
+
   struct TokenFile {
     WatchedFile file;
     transport::Access access;
-    // From the last time that it was good.
-    std::vector<transport::Token> tokens;
+    std::vector<transport::Token> in_force;
+    // What a reload is about to put in force.
+    std::vector<transport::Token> next;
   };
 
   explicit CredentialFiles(const CredentialSources& sources);
@@ -63,7 +66,8 @@ class CredentialFiles {
   absl::StatusOr<transport::TlsPem> ReadTls();
   absl::Status ReloadTokens();
   absl::Status ReloadTls();
-  std::vector<absl::Status> ReloadAll();
+  void Reload(Scope scope);
+  std::vector<absl::Status> TryReload(Scope scope);
   std::vector<WatchedFile*> files();
 
   std::vector<transport::Token> listed_tokens_;

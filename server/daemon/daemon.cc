@@ -95,6 +95,10 @@ class Server {
 
     spdlog::info("Mutuals {} is listening on {}, with metrics on {}", MUTUALS_VERSION,
                  grpc_->address(), metrics_->address());
+    if (const auto tls = credential_files_.credentials().tls();
+        tls && !tls->CheckIsValidNow().ok()) {
+      spdlog::warn("{}", MessageOf(tls->CheckIsValidNow()));
+    }
     if (http_) spdlog::info("listening for HTTP on {}", http_->address());
     spdlog::info("keeping a {} graph; threads: {}; memory limit: {} MiB",
                  options_.engine.kind == graph::Kind::kFollows ? "follows" : "friends",

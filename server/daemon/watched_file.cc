@@ -17,11 +17,11 @@ absl::StatusOr<std::string> WatchedFile::Read() {
   return *piped_;
 }
 
-WatchedFile::State WatchedFile::Poll() {
-  if (!was_read_ || piped_) return State::kAsRead;
+bool WatchedFile::Poll() {
+  if (!was_read_ || piped_) return false;
   const Stamp before = std::exchange(polled_, CurrentStamp());
-  if (polled_ != before) return State::kChanging;
-  return polled_ == read_ ? State::kAsRead : State::kChanged;
+  is_settled_ = polled_ == before;
+  return is_settled_ && polled_ != read_;
 }
 
 WatchedFile::Stamp WatchedFile::CurrentStamp() const {

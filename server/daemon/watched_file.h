@@ -17,13 +17,6 @@ class WatchedFile {
  public:
   using Reader = absl::StatusOr<std::string> (*)(const std::string& path);
 
-  enum class State {
-    kAsRead,
-    // It differs from the last poll, so its writer may not have finished.
-    kChanging,
-    kChanged,
-  };
-
   // An empty path stands for no file, which never changes.
   WatchedFile(std::string path, Reader reader) : path_(std::move(path)), reader_(reader) {}
 
@@ -31,7 +24,10 @@ class WatchedFile {
 
   // A pipe can be read only once, so it goes on giving what it gave then.
   absl::StatusOr<std::string> Read();
-  State Poll();
+  // Returns whether it has changed since it was read, and then settled.
+  bool Poll();
+  // False if the last two polls differ, so that its writer may not have finished.
+  bool is_settled() const { return is_settled_; }
 
  private:
   // Nothing unless the path leads to a regular file.
@@ -42,6 +38,7 @@ class WatchedFile {
   std::string path_;
   Reader reader_;
   bool was_read_ = false;
+  bool is_settled_ = true;
   Stamp read_;
   Stamp polled_;
   std::optional<std::string> piped_;

@@ -36,6 +36,8 @@ absl::Status Load(const TlsPem& pem, ssl::context& context) {
 
 void Configure(SSL_CTX* context) {
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  // As gRPC has it: only with forward secrecy and authenticated encryption.
+  SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
   // Sessions resume by tickets, which take no memory here. With client certificates, OpenSSL
   // fails a resumption unless the context has a name.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -43,9 +45,9 @@ void Configure(SSL_CTX* context) {
   SSL_CTX_set_session_id_context(context, kName, sizeof(kName));
 }
 
-std::chrono::sys_seconds ExpiryOf(const X509* certificate) {
+std::chrono::sys_seconds ToTime(const ASN1_TIME* asn1) {
   std::tm time{};
-  ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &time);
+  ASN1_TIME_to_tm(asn1, &time);
   return std::chrono::sys_seconds(std::chrono::seconds(timegm(&time)));
 }
 
@@ -58,8 +60,17 @@ absl::StatusOr<std::shared_ptr<const TlsConfig>> TlsConfig::Parse(TlsPem pem) {
   ERR_clear_error();
   RETURN_IF_ERROR(loaded);
   Configure(context->native_handle());
-  const auto expiry = ExpiryOf(SSL_CTX_get0_certificate(context->native_handle()));
-  return std::make_shared<const TlsConfig>(TlsConfig{std::move(pem), std::move(context), expiry});
+  const X509* certificate = SSL_CTX_get0_certificate(context->native_handle());
+  return std::make_shared<const TlsConfig>(TlsConfig{std::move(pem), std::move(context),
+                                                     ToTime(X509_get0_notBefore(certificate)),
+                                                     ToTime(X509_get0_notAfter(certificate))});
+}
+
+absl::Status TlsConfig::CheckIsValidNow() const {
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  if (start <= now && now < expiry) return absl::OkStatus();
+  return Error(Code::kInvalidArgument, "the TLS certificate {}",
+               now < start ? "is not valid yet" : "has expired");
 }
 
 }  // namespace mutuals::transport

@@ -27,10 +27,13 @@ struct TlsPem {
 struct TlsConfig {
   static absl::StatusOr<std::shared_ptr<const TlsConfig>> Parse(TlsPem pem);
 
+  absl::Status CheckIsValidNow() const;
+
   // gRPC takes only text, and makes a context of its own.
   TlsPem pem;
   std::shared_ptr<boost::asio::ssl::context> context;
   // Of the server's own certificate, which is the first of the chain.
+  std::chrono::sys_seconds start;
   std::chrono::sys_seconds expiry;
 };
 

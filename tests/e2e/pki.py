@@ -8,7 +8,8 @@ from harness import Tls
 class Pki:
     """A directory of NAME.pem and NAME.key, which `pki / "ca.pem"` finds.
 
-    `ca` signed `server`, `client` and `renewed`, which lasts longer, but not `other` or `expired`.
+    `ca` signed `server`, `client` and `renewed`, which lasts longer. `other`, `expired` and `early`
+    signed themselves.
     """
 
     def __init__(self, directory):
@@ -22,7 +23,16 @@ class Pki:
                           "-out", f"{name}.pem", *extra)
         self._openssl("x509", "-in", "other.pem", "-key", "other.key", "-days", "-1",
                       "-out", "expired.pem")
-        shutil.copy(self / "other.key", self / "expired.key")
+        (self / "index").touch()
+        (self / "ca.cnf").write_text("[ca]\ndatabase = index\nrand_serial = yes\npolicy = any\n"
+                                     "[any]\ncommonName = supplied\n")
+        self._openssl("req", "-new", "-key", "other.key", "-subj", "/CN=early", "-out", "early.csr")
+        self._openssl("ca", "-batch", "-config", "ca.cnf", "-name", "ca", "-selfsign",
+                      "-md", "sha256", "-keyfile", "other.key", "-in", "early.csr", "-outdir", ".",
+                      "-notext", "-startdate", "21000101000000Z", "-enddate", "21010101000000Z",
+                      "-out", "early.pem")
+        for name in ("expired", "early"):
+            shutil.copy(self / "other.key", self / f"{name}.key")
 
     def __truediv__(self, name):
         return self.directory / name

@@ -1,4 +1,5 @@
 """Connections end after a while, so that clients find new replicas, but no call ends with them."""
+import json
 import threading
 
 from harness import PATIENCE, both_transports, edges, next_revision, wait_until
@@ -65,3 +66,10 @@ def test_an_age_of_zero_keeps_a_connection(serve):
         with steady_calls([server.connect(through=balancer.address)]) as await_calls:
             await_calls(100)
         assert balancer.connections == 1
+
+
+def test_the_commands_outlast_many_connections(serve):
+    server = serve("--in-memory", "--max-connection-age", 0.01)
+    pairs = "source,target\n" + "".join(f"{n:x>40},{n + 1:x>40}\n" for n in range(500_000))
+    server.output("import", "-", input=pairs)
+    assert json.loads(server.output("stats", "--json"))["edge_count"] == 500_000

@@ -3,6 +3,7 @@ import http.client
 import json
 import select
 import socket
+import ssl
 from contextlib import suppress
 
 import pytest
@@ -102,7 +103,7 @@ def test_json_binary_and_grpc_agree_on_awkward_text_and_times(server):
     (b'{"node": "a"} {}', "not valid JSON"),
     (b'{"node": "\\ud800"}', "not valid JSON"),
     (b'{"node": "\xff"}', "not UTF-8"),
-    (b"[]", "not a SuggestFriendsRequest"),
+    (b"[]", "does not fit SuggestFriendsRequest"),
     (b'{"node": "a", "colour": null}', "colour"),
     (b'{"node": "a", "filters": [{"key": "k", "all_of": ["v"]}]}', "all_of"),
     (b'{"' + "é".encode() * 100_000 + b'": 1}', "éé"),
@@ -119,6 +120,16 @@ def test_a_bad_request_is_refused_with_its_cause(friends, body, fragment):
     reply = ask(friends, body, "SuggestFriends")
     check_error(reply, 400, "invalid_argument", fragment)
     assert len(reply.body) < 500
+
+
+def test_a_null_label_is_not_taken_for_a_removal(friends):
+    body = b'{"changes": [{"set_labels": {"node": "ana", "labels": {"age": null}}}]}'
+    check_error(ask(friends, body, "Write"), 400, "invalid_argument", "a label is null")
+
+
+def test_a_byte_order_mark_is_skipped(friends):
+    body = b'\xef\xbb\xbf{"node": "ana", "exclude": ["x"]}'
+    assert ask(friends, body, "SuggestFriends").status == 200
 
 
 def test_millions_of_tiny_json_values_are_refused_in_little_memory(server):
@@ -181,6 +192,18 @@ def test_a_web_page_cannot_reach_a_server_with_no_token(friends):
         check_error(ask(friends, write, "AddEdges", JSON | {"Host": host}),
                     403, "permission_denied", "--http-hosts")
     assert friends.GetStats().edge_count == 2
+
+
+def test_tls_alone_checks_the_host_and_offers_only_strong_ciphers(serve, pki, dial):
+    server = serve("--in-memory", *pki.flags(), credentials=pki.client())
+    context = pki.client().for_http()
+    connection = http.client.HTTPSConnection(server.http_address, context=context)
+    connection.request("POST", f"/{SERVICE}/GetStats", b"{}", JSON | {"Host": "page.test"})
+    assert connection.getresponse().status == 403
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers("ECDHE-ECDSA-AES128-SHA")
+    with pytest.raises(ssl.SSLError):
+        context.wrap_socket(dial(server.http_address), server_hostname="mutuals.test")
 
 
 def test_with_tokens_any_host_will_do(serve):
@@ -248,7 +271,7 @@ def test_silent_and_slow_clients_are_cut_off(serve, dial):
     server = serve("--in-memory", "--stream-stall-timeout", 0.5)
     silent, in_headers, in_body, trickling = (dial(server.http_address) for _ in range(4))
     in_headers.sendall(head()[:-4])
-    in_body.sendall(head() + b"{")
+    in_body.sendall(head(length=16 * MIB) + b" " * (15 * MIB))
     trickling.sendall(head(length=MIB))
     while not select.select([trickling], [], [], 0.02)[0]:
         trickling.sendall(b" ")

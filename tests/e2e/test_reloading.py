@@ -129,12 +129,14 @@ def test_a_bad_file_keeps_the_old_ones_and_is_logged_and_counted(server, secret,
     for files, logged in [(dict(suggest="", read="\n", write="# none"), "write holds no token"),
                           (dict(read=None), "read is missing"),
                           (dict(read="private words"), "read: token 1 must be"),
+                          (dict(write="null"), "for a missing value"),
                           (dict(read="write-1"), "both read-only and read-write"),
                           (dict(cert=""), "cert is not a PEM file"),
                           (dict(cert=garbage), "certificate is unusable"),
                           (dict(key=garbage), "key is unusable"),
                           (dict(cert=identity(pki, "renewed")["cert"]), "key does not belong"),
                           (identity(pki, "expired"), "has expired"),
+                          (identity(pki, "early"), "not valid yet"),
                           (dict(ca=""), "ca is not a PEM file"),
                           (dict(ca=garbage), "client CA is unusable")]:
         failures = server.metric("mutuals_credential_reload_failures_total")
@@ -156,6 +158,22 @@ def test_a_bad_file_does_not_delay_revoking_a_token_in_another(server, secret):
     secret.update(cert="", read="", write="write-2")
     hang_up(server)
     assert accepts(server, "write-2") and not accepts(server, "write-1")
+
+
+def test_a_file_that_keeps_changing_does_not_delay_another(server, secret):
+    def is_revoked():
+        (secret / "read").touch()
+        return not accepts(server, "write-1")
+
+    (secret / "write").write_text("write-2")
+    wait_until(is_revoked)
+
+
+def test_a_token_that_was_refused_does_not_take_effect_later(server, secret):
+    for files in [dict(write="write-1\nread-1"), dict(write=None, read="read-2")]:
+        secret.update(**files)
+        hang_up(server)
+    assert accepts(server, "write-1") and not accepts(server, "read-1")
 
 
 def test_tokens_from_a_pipe_or_a_list_last_through_a_reload(serve):

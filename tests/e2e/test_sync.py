@@ -217,12 +217,13 @@ def test_two_rows_for_one_user_fail_closed(app, server):
 
 def test_a_dry_run_reports_the_drift_and_a_second_run_finds_none(app, server):
     app.create(sections=POLICY + EVERYTHING).sql(ROWS)
-    server.add("1-2 4-5 5-99")
+    server.add("1-2 4-5 3-5")
+    server.Write(changes=[dict(set_labels=dict(node="99", labels=dict(age="x")))])
     before = server.GetStats()
     planned = app.once(server, "--dry-run")
     assert server.GetStats() == before
     assert planned["edges"] == dict(before=3, added=1, changed=0, removed=2, withheld=0)
-    assert planned["nodes"] == dict(before=5, added=2, changed=2, removed=1, withheld=0)
+    assert planned["nodes"] == dict(before=6, added=1, changed=3, removed=1, withheld=0)
     assert planned["policy_changed"]
     assert app.once(server) == planned | {"dry_run": False}
     changes = server.metric("mutuals_changes_total")

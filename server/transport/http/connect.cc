@@ -165,10 +165,11 @@ class Routes {
             "Cache-Control: no-store\r\n"};
   }
 
-  // A web page has no token, and its name is not in the certificate.
+  // A web page has neither a token nor a client's certificate.
   absl::Status CheckOrigin(const HttpRequest& request) const {
     const Credentials& credentials = dispatcher_.credentials;
-    if (credentials.has_tokens() || credentials.has_tls()) return absl::OkStatus();
+    if (credentials.has_tokens()) return absl::OkStatus();
+    if (credentials.has_tls() && !credentials.tls()->pem.client_ca.empty()) return absl::OkStatus();
     return CheckHost(request.host, dispatcher_.options.http_hosts);
   }
 

@@ -54,7 +54,8 @@ std::string PeerOf(Socket& socket) {
   return fmt::format("http:{}:{}", host.data(), port.data());
 }
 
-// A read is under way at every stage, which is how a request learns that its client has gone.
+// A read is under way at every stage, which is how a request learns that its client has gone,
+// unless later requests have filled the buffer.
 class Connection final : public HttpConnection,
                          HttpExchange,
                          public std::enable_shared_from_this<Connection> {
@@ -188,11 +189,11 @@ class Connection final : public HttpConnection,
     EndBody(status);
   }
 
-  // A trickle earns too little time to go on for long.
+  // A trickle earns too little time to go on for long, and what was earned does not excuse silence.
   Clock::time_point BodyDeadline() {
     const Seconds earned(static_cast<double>(request().body.size()) /
                          limits::kHttpBodyBytesPerSecond);
-    return After(options_.request_wait + earned, began_);
+    return std::min(After(options_.request_wait + earned, began_), After(options_.request_wait));
   }
 
   void EndBody(const absl::Status& status) {

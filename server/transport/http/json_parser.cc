@@ -1,5 +1,6 @@
 #include "server/transport/http/json_parser.h"
 
+#include <absl/strings/strip.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/type_resolver_util.h>
 
@@ -21,46 +22,67 @@ using Json = nlohmann::json;
 
 // Protobuf's errors quote the name or the value at fault, however long it is.
 constexpr size_t kLongestError = 300;
+constexpr char kByteOrderMark[] = "\xEF\xBB\xBF";
 
 // Refuses what Protobuf's parser would guess at. That takes text that is not JSON, flattens nested
-// lists, and drops a null from a list, which would shift the answers of a batch.
+// lists, drops a null from a list, which would shift the answers of a batch, and takes a null label
+// for an empty one, which removes it. This also stops at too many values, before they are
+// converted.
 class SyntaxCheck final : public Json::json_sax_t {
  public:
   const absl::Status& status() const { return status_; }
 
-  bool start_object(size_t /*size*/) override { return Open(/*list=*/false); }
-  bool start_array(size_t /*size*/) override { return NotInList("a list") && Open(/*list=*/true); }
+  bool start_object(size_t /*size*/) override {
+    return Count() && Open(key_is_labels_ ? Container::kLabels : Container::kMessage);
+  }
+  bool start_array(size_t /*size*/) override {
+    return IsIn(Container::kList) ? Fail(Invalid("the request has a list inside a list"))
+                                  : Open(Container::kList);
+  }
   bool end_object() override { return Close(); }
   bool end_array() override { return Close(); }
-  bool null() override { return NotInList("null"); }
+  bool null() override {
+    if (IsIn(Container::kList)) return Fail(Invalid("the request has null inside a list"));
+    if (IsIn(Container::kLabels))
+      return Fail(Invalid("a label is null; an empty string removes one"));
+    return Count();
+  }
   bool parse_error(size_t position, const std::string& /*token*/,
                    const Json::exception& /*error*/) override {
     return Fail(Invalid("the request is not valid JSON, at byte {}", position));
   }
 
-  bool key(std::string&) override { return true; }
-  bool string(std::string&) override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(int64_t) override { return true; }
-  bool number_unsigned(uint64_t) override { return true; }
-  bool number_float(double, const std::string&) override { return true; }
-  bool binary(Json::binary_t&) override { return true; }
+  bool key(std::string& name) override {
+    key_is_labels_ = name == "labels";
+    return true;
+  }
+  bool string(std::string&) override { return Count(); }
+  bool boolean(bool) override { return Count(); }
+  bool number_integer(int64_t) override { return Count(); }
+  bool number_unsigned(uint64_t) override { return Count(); }
+  bool number_float(double, const std::string&) override { return Count(); }
+  bool binary(Json::binary_t&) override { return Count(); }
 
  private:
-  bool Open(bool list) {
-    is_list_.push_back(list);
-    return is_list_.size() <= limits::kJsonDepth ||
+  enum class Container { kMessage, kList, kLabels };
+
+  bool IsIn(Container container) const { return !open_.empty() && open_.back() == container; }
+
+  bool Open(Container container) {
+    open_.push_back(container);
+    return open_.size() <= limits::kJsonDepth ||
            Fail(Invalid("the request is nested more than {} deep", limits::kJsonDepth));
   }
 
   bool Close() {
-    is_list_.pop_back();
+    open_.pop_back();
+    key_is_labels_ = false;
     return true;
   }
 
-  bool NotInList(std::string_view what) {
-    return is_list_.empty() || !is_list_.back() ||
-           Fail(Invalid("the request has {} inside a list", what));
+  // The request itself is not one.
+  bool Count() {
+    return open_.empty() || ++values_ <= limits::kRequestValues || Fail(api::TooManyValuesError());
   }
 
   bool Fail(absl::Status status) {
@@ -68,7 +90,9 @@ class SyntaxCheck final : public Json::json_sax_t {
     return false;
   }
 
-  std::vector<bool> is_list_;
+  std::vector<Container> open_;
+  bool key_is_labels_ = false;
+  size_t values_ = 0;
   absl::Status status_;
 };
 
@@ -87,14 +111,16 @@ absl::Status ParseJsonRequest(const std::string& json, protobuf::Message& reques
   if (!IsUtf8(json)) return Invalid("the request is not UTF-8");
   if (SyntaxCheck check; !Json::sax_parse(json, &check)) return check.status();
 
+  const absl::string_view text = absl::StripPrefix(json, kByteOrderMark);
   std::string binary;
   const protobuf::util::Status converted = protobuf::util::JsonToBinaryString(
-      &Resolver(), "type.googleapis.com/" + request.GetTypeName(), json, &binary);
+      &Resolver(), "type.googleapis.com/" + request.GetTypeName(), {text.data(), text.size()},
+      &binary);
   if (converted.ok()) return api::ParseRequest(binary, request);
   std::string_view cause(converted.message().data(), converted.message().size());
   // It begins with the path of the field, which may be empty.
   if (cause.starts_with(": ")) cause.remove_prefix(2);
-  return Invalid("the request is not a {}: {}", request.GetDescriptor()->name(),
+  return Invalid("the request does not fit {}: {}", request.GetDescriptor()->name(),
                  cause.substr(0, std::min(cause.find('\n'), kLongestError)));
 }
 
