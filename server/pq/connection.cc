@@ -86,9 +86,11 @@ std::string_view Row::Bytes(int column) const {
           static_cast<size_t>(PQgetlength(result_, index_, column))};
 }
 
+int Row::size() const { return PQnfields(result_); }
+
 size_t Row::wire_bytes() const {
   size_t bytes = 7;
-  for (int column = 0; column < PQnfields(result_); ++column) bytes += 4 + Bytes(column).size();
+  for (int column = 0; column < size(); ++column) bytes += 4 + Bytes(column).size();
   return bytes;
 }
 

@@ -33,6 +33,8 @@ class Row {
   std::string_view Bytes(int column) const;
   // False if it is null.
   bool Boolean(int column) const { return Bytes(column) == "\1"; }
+  // How many columns it has.
+  int size() const;
   // What it took to send.
   size_t wire_bytes() const;
 

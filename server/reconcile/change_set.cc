@@ -15,6 +15,8 @@ using graph::Relation;
 constexpr int kKindBits = 5;
 // Of each phase. It keeps a write far below the limits on its bytes and on its values.
 constexpr size_t kAimedBytesPerWrite = 1 << 20;
+// About 50 ms of work for a server.
+constexpr size_t kWritesAtOnce = 8;
 
 constexpr auto kRelationByKind = [] {
   std::array<std::optional<Relation>, 1 << kKindBits> relations;
@@ -102,9 +104,12 @@ Spool ChangeSet::TakeWrite(Phase end) {
   return write;
 }
 
-Spool ChangeSet::TakeWriteOfOnePhase(Phase end) {
+std::vector<Spool> ChangeSet::TakeWritesOfOnePhase(Phase end) {
   const auto first = std::ranges::find_if_not(phases_, &Spool::empty) - phases_.begin();
-  return TakeWrite(std::min(static_cast<Phase>(first + 1), end));
+  end = std::min(static_cast<Phase>(first + 1), end);
+  std::vector<Spool> writes;
+  while (writes.size() < kWritesAtOnce && !empty(end)) writes.push_back(TakeWrite(end));
+  return writes;
 }
 
 absl::Status Encode(const Spool& changes, client::RequestEncoder& encoder) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 #include "core/graph/node.h"
 #include "server/base/spool.h"
@@ -63,8 +64,8 @@ class ChangeSet {
   bool empty(Phase end = Phase::kEnd) const;
   // Removes the first of those changes: as many as fit one write.
   Spool TakeWrite(Phase end = Phase::kEnd);
-  // The same from just one phase, so that a full server need refuse no more than it must.
-  Spool TakeWriteOfOnePhase(Phase end);
+  // A few such writes, all of one phase, so that a full server need refuse no more than it must.
+  std::vector<Spool> TakeWritesOfOnePhase(Phase end);
 
   // Calls `visit`, whose error ends it, with each Change.
   template <typename Visitor>

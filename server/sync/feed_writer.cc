@@ -2,10 +2,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include <deque>
 #include <thread>
 
 #include "server/base/random_id.h"
 #include "server/base/wall_clock.h"
+#include "server/client/call_window.h"
+#include "server/reconcile/change_set.h"
 #include "server/sync/backoff.h"
 
 // A position is a state, the writer's nonce and the number of the write.
@@ -33,6 +36,7 @@ FeedWriter::FeedWriter(const client::Client& client, std::string name, Role role
     : client_(client),
       name_(std::move(name)),
       role_(role),
+      state_(role == Role::kFollower ? kFollowing : kReconciling),
       nonce_(fmt::format("{:016x}", RandomId())) {}
 
 absl::Status FeedWriter::AwaitTurn() {
@@ -60,7 +64,33 @@ absl::Status FeedWriter::Claim() {
 
 absl::Status FeedWriter::Write(const client::RequestEncoder& encoder,
                                std::optional<graph::Time> as_of) {
-  return Move(encoder.bytes(), role_ == Role::kFollower ? kFollowing : kReconciling, as_of);
+  return Move(encoder.bytes(), state_, as_of);
+}
+
+size_t FeedWriter::WriteOverlapped(std::span<const Spool> writes) {
+  if (writes.size() < 2) return 0;
+  std::deque<Request> requests;
+  // With a third under way, two would often be parsed at once, and could arrive out of order.
+  client::CallWindow<absl::StatusOr<v1::WriteResponse>> calls(2);
+  size_t written = 0;
+  const auto finish_oldest_call = [&] {
+    const absl::StatusOr<v1::WriteResponse> reply = calls.AwaitOldest();
+    if (reply.ok()) Advance(requests[written++], *reply);
+    return reply.ok();
+  };
+  client::RequestEncoder encoder;
+  for (const Spool& changes : writes) {
+    encoder.Clear();
+    if (!reconcile::Encode(changes, encoder).ok()) break;
+    if (calls.full() && !finish_oldest_call()) return written;
+    const std::string& from = requests.empty() ? position_ : requests.back().new_position;
+    const Request& request =
+        requests.emplace_back(Compose(encoder.bytes(), from, state_, std::nullopt));
+    calls.Start([this, &request] { return Call(request); });
+  }
+  while (!calls.empty() && finish_oldest_call()) {
+  }
+  return written;
 }
 
 absl::Status FeedWriter::Release(graph::Time as_of) { return Move({}, kReconciled, as_of); }
@@ -71,19 +101,31 @@ absl::StatusOr<std::string> FeedWriter::ReadPosition() const {
   return found == stats.feed_positions().end() ? "" : found->second;
 }
 
-absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
-                              std::optional<graph::Time> as_of) {
+FeedWriter::Request FeedWriter::Compose(std::string_view changes, const std::string& from,
+                                        std::string_view state, std::optional<graph::Time> as_of) {
   v1::WriteRequest rest;
   v1::Feed& feed = *rest.mutable_feed();
   feed.set_name(name_);
-  feed.set_expected_position(position_);
+  feed.set_expected_position(from);
   feed.set_new_position(fmt::format("{} {} {}", state, nonce_, ++writes_));
   if (as_of) *feed.mutable_as_of() = ToTimestamp(*as_of);
   // Two encoded messages, end to end, are their merger.
-  const std::string request = std::string(changes) + rest.SerializeAsString();
+  return {rest.SerializeAsString().append(changes), feed.new_position()};
+}
 
-  const auto call = [&] { return client_.CallEncoded<v1::WriteResponse>("Write", request); };
-  absl::StatusOr<v1::WriteResponse> reply = call();
+absl::StatusOr<v1::WriteResponse> FeedWriter::Call(const Request& request) const {
+  return client_.CallEncoded<v1::WriteResponse>("Write", request.bytes);
+}
+
+void FeedWriter::Advance(const Request& request, const v1::WriteResponse& reply) {
+  position_ = request.new_position;
+  revision_ = reply.revision();
+}
+
+absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
+                              std::optional<graph::Time> as_of) {
+  const Request request = Compose(changes, position_, state, as_of);
+  absl::StatusOr<v1::WriteResponse> reply = Call(request);
   if (IsAway(reply.status())) {
     spdlog::warn("waiting for the server: {}", MessageOf(reply.status()));
     const Clock::time_point give_up_at =
@@ -91,7 +133,7 @@ absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
     for (Backoff pause(10ms, 500ms); IsAway(reply.status()) && Clock::now() < give_up_at;) {
       client_.Pause(pause.Next());
       if (wait_check_) RETURN_IF_ERROR(wait_check_());
-      reply = call();
+      reply = Call(request);
     }
     if (!IsAway(reply.status())) spdlog::info("the server is back");
   }
@@ -102,8 +144,7 @@ absl::Status FeedWriter::Move(std::string_view changes, std::string_view state,
     return Error(Code::kAborted, "another sync took the feed {}, or the server lost writes", name_);
   }
   RETURN_IF_ERROR(reply.status());
-  position_ = feed.new_position();
-  revision_ = reply->revision();
+  Advance(request, *reply);
   return absl::OkStatus();
 }
 

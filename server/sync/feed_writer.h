@@ -7,10 +7,12 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "core/graph/node.h"
 #include "server/base/caller.h"
+#include "server/base/spool.h"
 #include "server/client/client.h"
 #include "server/client/request_encoder.h"
 
@@ -32,6 +34,9 @@ class FeedWriter {
   absl::Status Claim();
   // Writes the changes in `encoder`, which may be none.
   absl::Status Write(const client::RequestEncoder& encoder, std::optional<graph::Time> as_of);
+  // Makes these writes faster, as the server parses each while it applies the one before. It tries
+  // nothing twice, so it returns how many went through, and the rest are for Write.
+  size_t WriteOverlapped(std::span<const Spool> writes);
   // The last write of a single run, which lets a follower go on at once.
   absl::Status Release(graph::Time as_of);
 
@@ -46,12 +51,22 @@ class FeedWriter {
 
  private:
   absl::StatusOr<std::string> ReadPosition() const;
+  struct Request {
+    std::string bytes;
+    std::string new_position;
+  };
+
+  Request Compose(std::string_view changes, const std::string& from, std::string_view state,
+                  std::optional<graph::Time> as_of);
+  absl::StatusOr<v1::WriteResponse> Call(const Request& request) const;
+  void Advance(const Request& request, const v1::WriteResponse& reply);
   absl::Status Move(std::string_view changes, std::string_view state,
                     std::optional<graph::Time> as_of);
 
   const client::Client& client_;
   const std::string name_;
   const Role role_;
+  const std::string_view state_;
   const std::string nonce_;
   std::function<absl::Status()> wait_check_;
   uint64_t writes_ = 0;

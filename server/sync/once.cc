@@ -70,17 +70,20 @@ class SingleRun {
       RETURN_IF_ERROR(reconciler.Update(progress).status());
       observer_.on_progress(reconciler.rows_read(), sent);
       if (options_.dry_run) progress.changes = {};
-      const Spool changes = progress.changes.TakeWriteOfOnePhase(progress.first_unready());
-      if (changes.empty()) std::this_thread::sleep_for(kPollInterval);
-      if (!options_.dry_run) RETURN_IF_ERROR(Send(changes));
-      sent += changes.size();
+      const std::vector<Spool> writes =
+          progress.changes.TakeWritesOfOnePhase(progress.first_unready());
+      for (const Spool& write : std::span(writes).subspan(feed_.WriteOverlapped(writes))) {
+        RETURN_IF_ERROR(Send(write));
+      }
+      for (const Spool& write : writes) sent += write.size();
+      if (!options_.dry_run && feed_.is_heartbeat_due()) RETURN_IF_ERROR(Send({}));
+      if (writes.empty()) std::this_thread::sleep_for(kPollInterval);
     }
     if (!options_.dry_run) RETURN_IF_ERROR(feed_.Release(progress.as_of));
     return progress.summary;
   }
 
   absl::Status Send(const Spool& changes) {
-    if (changes.empty() && !feed_.is_heartbeat_due()) return absl::OkStatus();
     encoder_.Clear();
     RETURN_IF_ERROR(reconcile::Encode(changes, encoder_));
     return client::RetryOverload([&] { return feed_.Write(encoder_, std::nullopt); });

@@ -117,8 +117,11 @@ std::string PairQuery(const Schema& schema, const Table& table, std::string join
     exist += fmt::format(" AND {}.id1 IS NOT NULL", user);
     if (!outlasts_withdrawal) allow += fmt::format(" AND {}.present", user);
   }
-  return fmt::format("SELECT {}, {}, r.time, {}, {} FROM {} AS r{}", IdOf(table, 0).AsText(),
-                     IdOf(table, 1).AsText(), exist, allow, PairRows(table), joins);
+  // Each column costs the database time, even a constant one.
+  return fmt::format("SELECT {}, {}{}{} FROM {} AS r{}", IdOf(table, 0).AsText(),
+                     IdOf(table, 1).AsText(), table.config->time.empty() ? "" : ", r.time",
+                     users == 0 ? "" : fmt::format(", {}, {}", exist, allow), PairRows(table),
+                     joins);
 }
 
 std::string JoinOnId(const Table& table, size_t column) {

@@ -11,7 +11,8 @@ namespace mutuals::sync {
 
 // A row for each user who is not erased: the id, whether `where` holds, the two visibility
 // settings, the last activity, and each label. For any other table, one for each row that counts:
-// two ids, the time, whether its users exist, and whether their standing allows it.
+// two ids; the time, if it has one; and with [nodes], whether its users exist and whether their
+// standing allows it.
 std::string AllRowsQuery(const Schema& schema, const Table& table);
 // Those of the rows whose ids are in the arrays $1, and for pairs $2, side by side.
 std::string RowsByKeyQuery(const Schema& schema, const Table& table);

@@ -43,8 +43,10 @@ std::optional<reconcile::PairIds> RowReader::ToIds(std::string_view first,
 std::optional<RowReader::Pair> RowReader::ReadPair(const pq::Row& row) {
   const std::optional<reconcile::PairIds> ids = ToIds(row.Bytes(0), row.Bytes(1));
   if (!ids) return std::nullopt;
-  const bool users_exist = row.Boolean(3);
-  return Pair{*ids, ReadTime(row, 2), !users_exist, users_exist && row.Boolean(4)};
+  const int standing = config_.time.empty() ? 2 : 3;
+  if (row.size() == standing) return Pair{*ids, ReadTime(row, 2), false, true};
+  const bool users_exist = row.Boolean(standing);
+  return Pair{*ids, ReadTime(row, 2), !users_exist, users_exist && row.Boolean(standing + 1)};
 }
 
 std::optional<v1::NodeState> RowReader::ReadUser(const pq::Row& row) const {

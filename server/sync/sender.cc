@@ -36,6 +36,14 @@ absl::Status Sender::Send(reconcile::ChangeSet changes, std::optional<graph::Tim
   return absl::OkStatus();
 }
 
+absl::Status Sender::SendWrites(std::span<const Spool> writes) {
+  const size_t written = feed_.WriteOverlapped(writes);
+  for (const Spool& write : writes.first(written)) sent_.Add(write.size());
+  for (const Spool& write : writes.subspan(written))
+    RETURN_IF_ERROR(SendWrite(write, std::nullopt));
+  return absl::OkStatus();
+}
+
 absl::Status Sender::SendWrite(const Spool& changes, std::optional<graph::Time> as_of) {
   for (Phase end = first_held(), last_end = Phase::kEnd;;) {
     encoder_.Clear();

@@ -27,13 +27,14 @@ class Sender {
   // `as_of` goes with the last write, unless anything is being held. With no changes, it writes
   // only if a heartbeat is due, or to say that the server has caught up.
   absl::Status Send(reconcile::ChangeSet changes, std::optional<graph::Time> as_of);
-  // `changes` are from ChangeSet::TakeWrite.
-  absl::Status SendWrite(const Spool& changes, std::optional<graph::Time> as_of);
+  // `writes` are from ChangeSet::TakeWritesOfOnePhase, and are not of a phase that is being held.
+  absl::Status SendWrites(std::span<const Spool> writes);
 
   // The keys of the held changes, once it is worth trying them again.
   Spool TakeDueKeys();
 
  private:
+  absl::Status SendWrite(const Spool& changes, std::optional<graph::Time> as_of);
   void NoteRefusal(const absl::Status& refusal, reconcile::Phase first_refused);
 
   FeedWriter& feed_;

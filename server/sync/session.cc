@@ -254,11 +254,10 @@ Phase Session::EndOfRepairs() const {
 
 absl::Status Session::SendRepairs() {
   if (!reconcile_ || needs_batch_) return absl::OkStatus();
-  reconcile::ChangeSet& unsent = reconcile_->progress.changes;
-  Spool repairs = unsent.TakeWriteOfOnePhase(EndOfRepairs());
-  if (repairs.empty()) return absl::OkStatus();
-  reconcile_->repairs_sent += repairs.size();
-  if (!reconcile_->looked_up.empty()) {
+  std::vector<Spool> writes = reconcile_->progress.changes.TakeWritesOfOnePhase(EndOfRepairs());
+  for (Spool& repairs : writes) {
+    reconcile_->repairs_sent += repairs.size();
+    if (reconcile_->looked_up.empty()) continue;
     RETURN_IF_ERROR(std::exchange(repairs, {}).ForEach([&](const Spool::Record& repair) {
       const Key key = Key::Of(reconcile::Change(repair));
       if (!reconcile_->looked_up.MayContain(key)) return repairs.Append(repair);
@@ -266,8 +265,7 @@ absl::Status Session::SendRepairs() {
       return key.AppendTo(keys_);
     }));
   }
-
-  return sender_.SendWrite(repairs, std::nullopt);
+  return sender_.SendWrites(writes);
 }
 
 void Session::FinishReconcile() {

@@ -74,7 +74,8 @@ def measure_delay(app: Application, server: harness.Server) -> None:
     pgbench = [app.database.tools / "pgbench", "-n", "-c", "4", "-T", "600", "-M", "prepared",
                "-f", script, "-R", str(TRANSACTIONS_PER_SECOND),
                app.url_for(app.database, user="test")]
-    delays, draw = [], random.Random(1)
+    # Each run needs pairs that the one before has not added.
+    delays, draw = [], random.Random(len(app.followers))
     with subprocess.Popen(pgbench, stdout=subprocess.DEVNULL) as traffic, \
             app.connect() as connection, connection.cursor() as cursor:
         edges, began = server.GetStats().edge_count, time.perf_counter()
