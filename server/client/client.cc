@@ -28,8 +28,7 @@ grpc::ChannelArguments ChannelArguments(const Options& options) {
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kLongestReconnectPause.count());
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectPause.count());
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // A call can begin just as its connection reaches its age. gRPC then sends it again, which is
-  // safe as the server never saw it, but only if it fits this buffer.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, options.transparent_retries);
   arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, limits::kRequestBytes);
   // A proxy from the environment would carry a plain-text token off this machine.
   if (IsLoopback(options.server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

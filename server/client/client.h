@@ -25,6 +25,9 @@ struct Options {
   std::string token;
   std::optional<grpc::SslCredentialsOptions> tls;
   std::string tls_server_name;
+  // Whether gRPC sends a call again if the server never saw it, as when it began just as its
+  // connection reached its age. Being ready to costs some CPU for each call.
+  bool transparent_retries = true;
 };
 
 class Client {

@@ -22,8 +22,8 @@ Reconciler::Reconciler(std::shared_ptr<const Schema> schema, Mirror mirror,
       nodes_.scope() = ScopeOf(*table.config);
     }
   }
-  if (stats.edge_count() == 0) first_load_[Kind::kEdges].emplace();
-  if (stats.membership_count() == 0) first_load_[Kind::kGroups].emplace();
+  if (pairs_[Kind::kEdges] && stats.edge_count() == 0) first_load_[Kind::kEdges].emplace();
+  if (pairs_[Kind::kGroups] && stats.membership_count() == 0) first_load_[Kind::kGroups].emplace();
   reader_ = StartThread(&Reconciler::ReadTables);
   comparer_ = StartThread(&Reconciler::CompareKinds);
 }
@@ -104,7 +104,19 @@ void Reconciler::HandOver(Kind kind, reconcile::ChangeSet additions) {
   progress_.changes.Splice(std::move(additions));
 }
 
+absl::Status Reconciler::ReadServer(Kind kind) {
+  return ComparisonOf(kind).ReadServer(*mirror_.client, mirror_.revision, stop_.get_token());
+}
+
+reconcile::Comparison& Reconciler::ComparisonOf(Kind kind) {
+  return pairs_[kind] ? static_cast<reconcile::Comparison&>(*pairs_[kind]) : nodes_;
+}
+
 absl::Status Reconciler::CompareKinds() {
+  // Before any of a first load is sent, so that all of it counts as added.
+  for (const KindInfo& info : kKinds) {
+    if (first_load_[info.kind]) RETURN_IF_ERROR(ReadServer(info.kind));
+  }
   for (const KindInfo& info : kKinds) {
     if (!IsProtective(info.kind)) {
       const MutexLock lock(mutex_);
@@ -118,11 +130,9 @@ absl::Status Reconciler::CompareKinds() {
 }
 
 absl::Status Reconciler::CompareKind(Kind kind) {
-  reconcile::Comparison& comparison =
-      pairs_[kind] ? static_cast<reconcile::Comparison&>(*pairs_[kind]) : nodes_;
-  RETURN_IF_ERROR(comparison.ReadServer(*mirror_.client, mirror_.revision, stop_.get_token()));
+  if (!first_load_[kind]) RETURN_IF_ERROR(ReadServer(kind));
   RETURN_IF_ERROR(AwaitTables(kind));
-  ASSIGN_OR_RETURN(reconcile::Difference difference, comparison.Finish(stop_.get_token()));
+  ASSIGN_OR_RETURN(reconcile::Difference difference, ComparisonOf(kind).Finish(stop_.get_token()));
   RETURN_IF_ERROR(Guard(kind, difference));
   const MutexLock lock(mutex_);
   if (is_handed_over_[kind]) difference.others = first_load_[kind]->TakeAll();

@@ -80,6 +80,8 @@ class Reconciler {
   std::jthread StartThread(absl::Status (Reconciler::*work)());
   absl::Status ReadTable(Database& database, const Table& table);
   void HandOver(Kind kind, reconcile::ChangeSet additions);
+  reconcile::Comparison& ComparisonOf(Kind kind);
+  absl::Status ReadServer(Kind kind);
   absl::Status CompareKind(Kind kind);
   absl::Status AwaitTables(Kind kind);
   absl::Status Guard(Kind kind, reconcile::Difference& difference);

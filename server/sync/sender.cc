@@ -13,6 +13,7 @@ using reconcile::Phase;
 // A retry looks every held key up again, so the pause grows with their number.
 constexpr auto kShortestHold = 1s;
 constexpr auto kHoldPerKey = 200us;
+constexpr auto kLongestHold = 5min;
 constexpr auto kWarningInterval = 1min;
 
 // A full server refuses growth first, and protections only once its reserve is spent too.
@@ -75,9 +76,9 @@ void Sender::NoteRefusal(const absl::Status& refusal, Phase first_refused) {
 }
 
 Spool Sender::TakeDueKeys() {
-  const bool is_due = is_server_full()
-                          ? Clock::now() > refused_at_ + kShortestHold + kHoldPerKey * held_.size()
-                          : !lacks_protections_;
+  const Clock::duration hold =
+      std::min<Clock::duration>(kShortestHold + kHoldPerKey * held_.size(), kLongestHold);
+  const bool is_due = is_server_full() ? Clock::now() > refused_at_ + hold : !lacks_protections_;
   if (!is_due) return {};
   first_refused_ = Phase::kEnd;
   return std::exchange(held_, {});

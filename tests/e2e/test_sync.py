@@ -1,5 +1,6 @@
 """What `mutuals sync` makes of an application's tables, once and while following."""
 import json
+import os
 import re
 import signal
 import uuid
@@ -233,6 +234,14 @@ def test_a_dry_run_reports_the_drift_and_a_second_run_finds_none(app, server):
     assert not again["policy_changed"] and server.metric("mutuals_changes_total") == changes
     assert server.output("sync", app.config, "--once").splitlines()[0].split() == [
         "kind", "before", "added", "changed", "removed", "withheld"]
+
+
+def test_progress_shows_on_a_terminal_only(app, server):
+    app.create().sql(ROWS)
+    ours, theirs = os.openpty()
+    server.output("sync", app.config, "--once", stderr=theirs)
+    assert re.search(rb"Read \d+ rows? and sent", os.read(ours, 4096))
+    assert server.cli("sync", app.config, "--once").stderr == ""
 
 
 def test_only_the_applications_own_removals_start_a_cooldown(app, server):

@@ -4,6 +4,7 @@ add_subdirectory(store)
 mutuals_test(server_test
   SOURCES api/page_cache_test.cc
           base/resources_test.cc
+          base/spool_test.cc
           base/thread_pool_test.cc
           engine/engine_test.cc
           engine/revision_test.cc

@@ -94,7 +94,8 @@ absl::Status RequireSuccess(std::string_view kind, const loadgen::Outcomes& outc
 absl::Status Bench(CommandLine& line) {
   BenchFlags flags;
   flags.Bind(line);
-  ASSIGN_OR_RETURN(const client::Client client, ParseAndConnect(line));
+  ASSIGN_OR_RETURN(const client::Client client,
+                   ParseAndConnect(line, {.transparent_retries = false}));
   RETURN_IF_ERROR(ResolveConcurrency(flags.pace));
 
   const loadgen::ScratchNodes scratch;
