@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include <string>
+#include <vector>
 
 #include "server/base/caller.h"
 #include "server/metrics/registry.h"
@@ -23,8 +24,9 @@ class FailureLog {
     if (failure == last_ && (is_routine || Clock::now() < repeat_at_)) return;
     last_ = failure;
     repeat_at_ = Clock::now() + std::chrono::minutes(1);
-    for (const absl::string_view line : absl::StrSplit(failure.message(), '\n')) {
-      spdlog::log(is_routine ? spdlog::level::info : spdlog::level::warn, "{}", std::string(line));
+    const std::vector<std::string> lines = absl::StrSplit(failure.message(), '\n');
+    for (const std::string& line : lines) {
+      spdlog::log(is_routine ? spdlog::level::info : spdlog::level::warn, "{}", line);
     }
   }
 

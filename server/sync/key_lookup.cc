@@ -149,7 +149,7 @@ absl::Status KeyLookup::ReadPairs(const Table& table, Pairs& pairs) {
   for (const auto& [ids, pair] : pairs) {
     if (!ids.second.starts_with(prefix)) continue;
     firsts.Add(ids.first);
-    seconds.Add(std::string_view(ids.second).substr(prefix.size()));
+    seconds.Add(std::string_view{ids.second}.substr(prefix.size()));
     if (!is_symmetric) continue;
     firsts.Add(ids.second);
     seconds.Add(ids.first);

@@ -275,8 +275,8 @@ class Checker {
           {Severity::kRefusesStart,
            fmt::format("no index of {} begins with {}, so every change would scan the table",
                        part.name, QuoteName(column_name)),
-           facts[i].has_unfinished_index ? drop + " " + create : create, Step::kAfterTransaction,
-           drop});
+           facts[i].has_unfinished_index ? fmt::format("{} {}", drop, create) : create,
+           Step::kAfterTransaction, drop});
     }
   }
 

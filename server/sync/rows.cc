@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // PostgreSQL counts microseconds from here.
-constexpr graph::Time kYear2000 = std::chrono::sys_days(2000y / 1 / 1);
+constexpr graph::Time kYear2000 = std::chrono::sys_days{2000y / 1 / 1};
 // The server would refuse a whole write for one time that is too far ahead of its own clock.
 constexpr auto kClockMargin = 10min;
 

@@ -116,10 +116,11 @@ absl::StatusOr<std::string> TeardownScript(const Config& config) {
   // that a table which has since been dropped stops nothing.
   std::string identities;
   std::string rest;
-  for (auto undo = publication.undos.rbegin(); undo != publication.undos.rend(); ++undo) {
-    (undo->statement.starts_with("ALTER TABLE") ? identities : rest) +=
-        undo->would_harm ? Comment("Another publication may need this, so not: " + undo->statement)
-                         : undo->statement + "\n";
+  for (const auto& [statement, would_harm] : publication.undos) {
+    // In reverse, as a partition's index cannot go before its table's.
+    (statement.starts_with("ALTER TABLE") ? identities : rest)
+        .insert(0, would_harm ? Comment("Another publication may need this, so not: " + statement)
+                              : statement + "\n");
   }
   return fmt::format(
       "{}{}{}\n{}COMMIT;\n\nSET lock_timeout = '2s';\n{}",
