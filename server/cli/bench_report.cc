@@ -42,9 +42,7 @@ void PrintAsJson(const loadgen::Results& results, std::span<const Kind> kinds) {
 }
 
 void PrintAsTable(const loadgen::Results& results, std::span<const Kind> kinds) {
-  const auto whole = [](double value) {
-    return fmt::format("{}", fmt::group_digits(static_cast<uint64_t>(std::llround(value))));
-  };
+  const auto whole = [](double value) { return Grouped(std::llround(value)); };
   Table table = {{"", "STATUS", "CALLS", "CALLS/S", "ITEMS/S"}};
   for (const auto& [name, fraction] : kQuantiles) table[0].push_back(fmt::format("{} µs", name));
   for (const Kind& kind : kinds) {

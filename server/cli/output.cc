@@ -34,7 +34,7 @@ std::string OneLine(std::string_view text) {
 std::string Grouped(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string Counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", Grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string FormatScore(double score) {

@@ -15,6 +15,10 @@
 
 namespace mutuals::client {
 
+// Keeps a write far below the limits on its bytes and on its values, even with 32 short labels a
+// row.
+inline constexpr size_t kAimedBytesPerWrite = 1 << 20;
+
 class RequestEncoder {
  public:
   // An Edge, a Membership, or a Snooze that ends at `time`.

@@ -13,8 +13,6 @@ namespace {
 using graph::Relation;
 
 constexpr int kKindBits = 5;
-// Of each phase. It keeps a write far below the limits on its bytes and on its values.
-constexpr size_t kAimedBytesPerWrite = 1 << 20;
 // About 50 ms of work for a server.
 constexpr size_t kWritesAtOnce = 8;
 
@@ -98,7 +96,7 @@ Spool ChangeSet::TakeWrite(Phase end) {
   for (Spool& phase : std::span(phases_).first(static_cast<size_t>(end))) {
     const size_t room = limits::kChangesPerWrite - write.size();
     if (room < Spool::kBlockRecords) break;
-    write.Splice(phase.TakeFront(room, kAimedBytesPerWrite));
+    write.Splice(phase.TakeFront(room, client::kAimedBytesPerWrite));
     if (!phase.empty()) break;
   }
   return write;

@@ -15,8 +15,6 @@ using graph::Relation;
 // Enough for the server to commit several writes with one sync, and to parse some while it applies
 // others.
 constexpr size_t kCallsInFlight = 24;
-// Far below the limits on a request's bytes and on its values, even with 32 short labels a row.
-constexpr size_t kAimedBytesPerWrite = 1 << 20;
 
 template <typename Response>
 ImportResult Send(const client::Client& client, std::string_view method, std::string_view request,
@@ -44,8 +42,8 @@ absl::StatusOr<PreparedImport> PrepareImport(const client::Client& client, const
   PreparedImport prepared = {.adds_edges = !file.table && relation == Relation::kEdge};
   client::RequestEncoder encoder;
   const auto queue_if_full = [&] {
-    const bool is_full =
-        encoder.items() == limits::kChangesPerWrite || encoder.bytes().size() > kAimedBytesPerWrite;
+    const bool is_full = encoder.items() == limits::kChangesPerWrite ||
+                         encoder.bytes().size() > client::kAimedBytesPerWrite;
     return is_full ? prepared.Queue(encoder) : absl::OkStatus();
   };
   const auto add_pair = [&](const edgelist::Pair& read) {

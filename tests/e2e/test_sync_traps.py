@@ -1,6 +1,7 @@
 """The ways in which following a database could harm the application, or lose a block."""
 import signal
 import threading
+from contextlib import contextmanager
 
 import psycopg2
 import pytest
@@ -34,6 +35,16 @@ def refusal(app, server, *flags):
 
 def sessions(app, condition):
     return app.sql(f"SELECT pid FROM pg_stat_activity WHERE usename = '{app.name}' AND {condition}")
+
+
+@contextmanager
+def stalled_follower(app, server):
+    """Starts sync, whose first reconcile stalls as STALLING says until the block ends."""
+    with app.connect() as connection, connection.cursor() as holder:
+        holder.execute("SELECT pg_advisory_lock(1)")
+        follower = app.launch(server)
+        wait_until(lambda: sessions(app, "wait_event = 'PgSleep'"))
+        yield follower
 
 
 def slots(app):
@@ -340,10 +351,7 @@ def test_a_reconcile_neither_delays_the_stream_nor_undoes_it(app, server):
                NODES + BLOCKS + section("edges", "pairs", where="stall(id)"))
     app.run_script("--print-setup")
     server.add("5-6")
-    with app.connect() as connection, connection.cursor() as holder:
-        holder.execute("SELECT pg_advisory_lock(1)")
-        follower = app.launch(server)
-        wait_until(lambda: sessions(app, "wait_event = 'PgSleep'"))
+    with stalled_follower(app, server) as follower:
         app.sql("DELETE FROM pairs WHERE id = 1; INSERT INTO pairs VALUES (3, 5, 6), (4, 6, 7);"
                 "DELETE FROM users WHERE id = 4")
         wait_until(lambda: ("6", "7") in pairs_of(server))
@@ -356,10 +364,7 @@ def test_a_streamed_edge_waits_for_the_blocks_that_a_start_has_yet_to_load(app, 
     app.create(f"{SCHEMA}; {PAIRS}; INSERT INTO pairs VALUES (0, 1, 2); {STALLING}",
                EDGES + section("blocks", "pairs", where="stall(id)"))
     app.run_script("--print-setup")
-    with app.connect() as connection, connection.cursor() as holder:
-        holder.execute("SELECT pg_advisory_lock(1)")
-        follower = app.launch(server)
-        wait_until(lambda: sessions(app, "wait_event = 'PgSleep'"))
+    with stalled_follower(app, server) as follower:
         app.sql("INSERT INTO friendships (requester, addressee) VALUES (1, 3);"
                 "INSERT INTO pairs VALUES (1, 5, 6)")
         wait_until(lambda: pairs_of(server, "block"))
